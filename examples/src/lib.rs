@@ -1,0 +1,1 @@
+//! Runnable examples; each is a binary in `src/bin`.

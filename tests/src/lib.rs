@@ -1,0 +1,4 @@
+//! Tests that need more than one crate.
+
+#[cfg(doctest)]
+mod docs;

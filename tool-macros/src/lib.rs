@@ -1,0 +1,1 @@
+//! The `#[tool]` attribute. Use it through the `tool-runtime` crate.

@@ -1,0 +1,1 @@
+//! Tools for AI agents, from plain async functions.
