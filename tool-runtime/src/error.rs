@@ -1,0 +1,248 @@
+//! Why a call failed, in words that a model can act on.
+
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// A failed call.
+///
+/// Its `Display` text and its JSON are written for the model. The cause, which may hold things
+/// that only an operator should see, is reachable through [`Error::source`] alone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ToolError(Box<Details>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    #[serde(default)]
+    issues: Vec<Issue>,
+    #[serde(skip)]
+    transient: bool,
+    #[serde(skip)]
+    retry_after: Option<Duration>,
+    #[serde(skip)]
+    source: Option<Arc<dyn Error + Send + Sync>>,
+}
+
+/// What sort of failure a [`ToolError`] is. In JSON it is spelled in snake case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No tool has that name, or it is not configured.
+    UnknownTool,
+    /// The arguments were refused.
+    InvalidArguments,
+    /// The call went past one of the [`Limits`](crate::Limits).
+    LimitExceeded,
+    /// The tool ran and returned an error.
+    Failed,
+    /// The tool panicked.
+    Panicked,
+    /// The result cannot be JSON, or breaks the tool's output schema.
+    InvalidResult,
+    /// The tool ran out of time.
+    Timeout,
+    /// The caller cancelled the call.
+    Cancelled,
+    /// Consent was not given, or a hook refused the call.
+    Denied,
+    /// Too many calls; see [`ToolError::retry_delay`].
+    RateLimited,
+    /// Another call changed the same state or used the same idempotency key.
+    Conflict,
+    /// The call was cut off, and its side effect may or may not have happened.
+    OutcomeUnknown,
+    /// The store could not be read or written.
+    Store,
+}
+
+/// One fault in a call's arguments or result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Issue {
+    /// A JSON pointer to the value at fault; `""` is the root.
+    pub path: String,
+    /// What is wrong there, and what would be right.
+    pub message: String,
+}
+
+impl ToolError {
+    /// An error of any kind.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            issues: Vec::new(),
+            transient: false,
+            retry_after: None,
+            source: None,
+        }))
+    }
+
+    /// The tool could not do its job.
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Failed, message)
+    }
+
+    /// Refuses one argument for a reason that a schema cannot state. `path` is a JSON pointer.
+    pub fn invalid_argument(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::invalid_arguments(vec![Issue::new(path, message)])
+    }
+
+    /// Refuses several arguments at once.
+    pub fn invalid_arguments(issues: Vec<Issue>) -> Self {
+        Self::new(ErrorKind::InvalidArguments, "invalid arguments").with_issues(issues)
+    }
+
+    /// Turns any error into a failed call whose message is that error's own text.
+    ///
+    /// A `ToolError` anywhere in the chain lends its kind, so a refused consent stays
+    /// [`ErrorKind::Denied`] after passing through `anyhow` or an error enum.
+    pub fn from_error(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        let error = match error.into().downcast::<Self>() {
+            Ok(own) => return *own,
+            Err(other) => other,
+        };
+        let text = error.to_string();
+        let inner = std::iter::successors(error.source(), |&cause| cause.source())
+            .find_map(|cause| cause.downcast_ref::<Self>());
+        let converted = match inner {
+            Some(inner) if text == inner.to_string() => inner.clone(),
+            Some(inner) if text.contains(&inner.to_string()) => {
+                inner.clone().with_issues(Vec::new()).with_message(text)
+            }
+            Some(inner) => inner
+                .clone()
+                .with_message(format!("{text}: {}", inner.message())),
+            None => Self::failed(text),
+        };
+        converted.with_source(error)
+    }
+
+    /// Marks the failure as one that may pass, so that a tool with `retries` is tried again.
+    #[must_use]
+    pub fn transient(mut self) -> Self {
+        self.0.transient = true;
+        self
+    }
+
+    /// Marks the failure as transient, and says how long to wait.
+    #[must_use]
+    pub fn retry_after(mut self, delay: Duration) -> Self {
+        self.0.retry_after = Some(delay);
+        self.transient()
+    }
+
+    /// Keeps the cause for the operator. It is not shown to the model.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        self.0.source = Some(source.into().into());
+        self
+    }
+
+    pub(crate) fn with_issues(mut self, issues: Vec<Issue>) -> Self {
+        self.0.issues = issues;
+        self
+    }
+
+    pub(crate) fn with_message(mut self, message: String) -> Self {
+        self.0.message = message;
+        self
+    }
+
+    /// What sort of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The summary, without the issues.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Each value at fault.
+    pub fn issues(&self) -> &[Issue] {
+        &self.0.issues
+    }
+
+    /// Whether the same call may succeed later.
+    pub fn is_transient(&self) -> bool {
+        self.0.transient
+    }
+
+    /// How long to wait before trying again, if that is known.
+    pub fn retry_delay(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+}
+
+impl fmt::Display for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        self.issues()
+            .iter()
+            .try_for_each(|issue| write!(f, "\n- {issue}"))
+    }
+}
+
+impl Error for ToolError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+impl Issue {
+    /// A fault at the JSON pointer `path`.
+    pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            message: message.into(),
+        }
+    }
+
+    /// Moves the issue under a parent's key or index. Paths are built on the way out of a
+    /// failure, so that valid input never pays for them.
+    pub(crate) fn nest_under(&mut self, segment: &str) {
+        let segment = segment.replace('~', "~0").replace('/', "~1");
+        self.path = format!("/{}{}", excerpt(&segment, 200), self.path);
+    }
+}
+
+impl fmt::Display for Issue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path.as_str() {
+            "" => f.write_str(&self.message),
+            path => write!(f, "{path}: {}", self.message),
+        }
+    }
+}
+
+/// The start of `text`, so that an error never repeats a megabyte of input.
+pub(crate) fn excerpt(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let name = excerpt(name, 128).to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| {
+            let likeness = strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
+            (likeness, candidate)
+        })
+        .filter(|(likeness, _)| *likeness >= 0.5)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}

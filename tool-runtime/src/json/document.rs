@@ -1,0 +1,180 @@
+//! The storage behind a parsed JSON text.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::node::{Node, Span};
+use super::parse::{self, MAX_NESTING, SyntaxError};
+use super::view::Json;
+
+/// Parsed JSON that borrows or owns its text.
+#[derive(Clone, Debug)]
+pub(crate) struct Document<'a> {
+    source: Cow<'a, str>,
+    arena: Arena,
+    root: Node,
+}
+
+/// What a document holds besides its source.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Arena {
+    /// The children of every array and object, each container's side by side.
+    pub(super) nodes: Vec<Node>,
+    /// Text that is not in the source as it stands. Its offsets continue from the source's end.
+    pub(super) text: String,
+    pub(super) has_duplicate_keys: bool,
+}
+
+impl<'a> Document<'a> {
+    /// Parses exactly one value, nested at most `max_nesting` deep.
+    #[inline]
+    pub(crate) fn parse(
+        source: impl Into<Cow<'a, str>>,
+        max_nesting: usize,
+    ) -> Result<Self, SyntaxError> {
+        let source = source.into();
+        let mut arena = Arena::default();
+        let root = parse::parse(&source, 0, source.len(), &mut arena, max_nesting)?;
+        Ok(Self {
+            source,
+            arena,
+            root,
+        })
+    }
+
+    /// A document of one value that needs no text, such as `{}`.
+    pub(crate) fn of(root: Node) -> Self {
+        Self {
+            source: "".into(),
+            arena: Arena::default(),
+            root,
+        }
+    }
+
+    /// Copies an already parsed value, remembering which numbers went through a float.
+    pub(crate) fn from_value(value: &Value, max_nesting: usize) -> Result<Self, SyntaxError> {
+        let mut document = Self::of(Node::Null);
+        document.root = document.add_value(value, max_nesting.min(MAX_NESTING))?;
+        Ok(document)
+    }
+
+    fn add_value(&mut self, value: &Value, levels_left: usize) -> Result<Node, SyntaxError> {
+        let deeper = || levels_left.checked_sub(1).ok_or_else(SyntaxError::too_deep);
+        Ok(match value {
+            Value::Null => Node::Null,
+            Value::Bool(value) => Node::Bool(*value),
+            Value::Number(number) => match number.as_i64() {
+                Some(int) => Node::Int(int),
+                None if number.is_f64() => Node::Rounded(self.add_text(&number.to_string())),
+                None => Node::Number(self.add_text(&number.to_string())),
+            },
+            Value::String(text) => Node::String(self.add_text(text)),
+            Value::Array(items) => {
+                let (levels_left, span) = (deeper()?, self.reserve(items.len()));
+                for (slot, item) in span.range().zip(items) {
+                    self.arena.nodes[slot] = self.add_value(item, levels_left)?;
+                }
+                Node::Array(span)
+            }
+            Value::Object(members) => {
+                let (levels_left, span) = (deeper()?, self.reserve(members.len() * 2));
+                for (slot, (key, value)) in span.range().step_by(2).zip(members) {
+                    self.arena.nodes[slot] = Node::String(self.add_text(key));
+                    self.arena.nodes[slot + 1] = self.add_value(value, levels_left)?;
+                }
+                Node::Object(span)
+            }
+        })
+    }
+
+    fn reserve(&mut self, count: usize) -> Span {
+        self.add_children(std::iter::repeat_n(Node::Null, count))
+    }
+
+    #[inline]
+    pub(crate) fn root(&self) -> Json<'_> {
+        self.view(self.root)
+    }
+
+    /// Makes one of this document's values its root. A door parses a whole message once, then
+    /// narrows it to the arguments.
+    pub(crate) fn set_root(&mut self, root: Node) {
+        self.root = root;
+    }
+
+    #[inline]
+    pub(crate) fn view(&self, node: Node) -> Json<'_> {
+        Json::new(self, node)
+    }
+
+    pub(crate) fn into_owned(self) -> Document<'static> {
+        Document {
+            source: self.source.into_owned().into(),
+            arena: self.arena,
+            root: self.root,
+        }
+    }
+
+    /// The length of the source; for a copied value, no more than the length of its JSON.
+    pub(crate) fn size(&self) -> usize {
+        match self.source.len() {
+            0 => self.arena.text.len() + self.arena.nodes.len() * 2,
+            len => len,
+        }
+    }
+
+    /// Whether any object anywhere in the document repeats a key.
+    pub(crate) fn has_duplicate_keys(&self) -> bool {
+        self.arena.has_duplicate_keys
+    }
+
+    #[inline]
+    pub(crate) fn text(&self, span: Span) -> &str {
+        let (range, source_len) = (span.range(), self.source.len());
+        if range.start < source_len {
+            &self.source[range]
+        } else {
+            &self.arena.text[range.start - source_len..range.end - source_len]
+        }
+    }
+
+    #[inline]
+    pub(crate) fn children(&self, span: Span) -> &[Node] {
+        &self.arena.nodes[span.range()]
+    }
+
+    /// The node at one of a span's positions.
+    #[inline]
+    pub(crate) fn node(&self, position: usize) -> Node {
+        self.arena.nodes[position]
+    }
+
+    pub(crate) fn add_text(&mut self, text: &str) -> Span {
+        let start = self.source.len() + self.arena.text.len();
+        self.arena.text.push_str(text);
+        Span::new(start..start + text.len())
+    }
+
+    pub(crate) fn add_children(&mut self, children: impl IntoIterator<Item = Node>) -> Span {
+        let start = self.arena.nodes.len();
+        self.arena.nodes.extend(children);
+        Span::new(start..self.arena.nodes.len())
+    }
+
+    /// Parses the JSON inside one of this document's strings.
+    pub(crate) fn parse_inside(
+        &mut self,
+        string: Span,
+        max_nesting: usize,
+    ) -> Result<Node, SyntaxError> {
+        let (text, offset) = (self.text(string).to_owned(), string.range().start);
+        parse::parse(
+            &text,
+            offset,
+            self.source.len(),
+            &mut self.arena,
+            max_nesting,
+        )
+    }
+}

@@ -1,0 +1,46 @@
+//! The bounds that every call is held to.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use crate::error::{ErrorKind, ToolError};
+
+/// How much a call may cost. Past a limit it is refused, with the limit's name.
+///
+/// ```
+/// let limits = tool_runtime::Limits { argument_bytes: 64 * 1024, ..Default::default() };
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Size of the arguments' text. 16 MiB by default.
+    pub argument_bytes: usize,
+    /// Levels of arrays and objects in the arguments. 64 by default, and never more than 256.
+    pub nesting: usize,
+    /// Size of the result. 16 MiB by default.
+    pub result_bytes: usize,
+    /// Issues listed in one error. 20 by default.
+    pub issues: usize,
+    /// Calls running or waiting at once. 1,024 by default.
+    pub calls_in_flight: usize,
+    /// Time for a tool that declares no timeout of its own. 60 seconds by default.
+    pub timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            argument_bytes: 16 << 20,
+            nesting: 64,
+            result_bytes: 16 << 20,
+            issues: 20,
+            calls_in_flight: 1024,
+            timeout: Duration::from_secs(60),
+        }
+    }
+}
+
+#[cold]
+pub(crate) fn exceeded(what: &str, name: &str, limit: impl Display) -> ToolError {
+    let message = format!("{what}: the limit `{name}` is {limit}");
+    ToolError::new(ErrorKind::LimitExceeded, message)
+}
