@@ -13,10 +13,17 @@
 // Tools
 
 // Context and stores
+pub mod context;
+pub mod store;
+pub use context::{
+    Approver, Artifact, Caller, Cancellation, ConsentRequest, Decision, Progress, Scope,
+    ToolContext,
+};
+pub use store::Store;
 
 // Arguments and results
 mod output;
-pub use output::{Actions, Content, Output, Resource};
+pub use output::{Actions, Content, Output, Resource, StateValue};
 
 mod error;
 mod json;

@@ -9,8 +9,9 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use actions::Actions;
+pub use actions::{Actions, StateValue};
 pub use content::{Content, Resource};
+pub(crate) use finite::to_json;
 
 use crate::error::{ErrorKind, ToolError};
 

@@ -1,0 +1,184 @@
+//! Who a call is made for.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use super::consent::{Approver, SharedApprover};
+use crate::error::ToolError;
+use crate::store::Owner;
+
+const DEFAULT_ID: &str = "default";
+
+/// Who a call is made for, and who may approve it. Cheap to clone.
+///
+/// The app, user and session are each `default` until set.
+///
+/// ```
+/// use tool_runtime::Caller;
+///
+/// let caller = Caller::new().app("shop").user("ada").session("s-17");
+/// assert_eq!(caller.user_id(), "ada");
+/// ```
+#[derive(Clone, Default)]
+pub struct Caller(Option<Arc<Parts>>);
+
+#[derive(Clone, Default)]
+struct Parts {
+    app: Option<String>,
+    user: Option<String>,
+    session: Option<String>,
+    agent: Option<String>,
+    invocation: Option<String>,
+    approver: Option<SharedApprover>,
+    values: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+/// Who shares a stored value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// One session of one user.
+    Session,
+    /// All of one user's sessions within an app.
+    User,
+    /// All of an app's users.
+    App,
+    /// Every app on the store, for what is one thing in the outside world, such as a wallet.
+    Store,
+}
+
+impl Caller {
+    /// The default caller, with no approver.
+    pub const fn new() -> Self {
+        Self(None)
+    }
+
+    /// Sets the app. Apps that share a store have their own state, artifacts and memory.
+    #[must_use]
+    pub fn app(self, id: impl Into<String>) -> Self {
+        self.edit(|parts| parts.app = Some(id.into()))
+    }
+
+    /// Sets the user.
+    #[must_use]
+    pub fn user(self, id: impl Into<String>) -> Self {
+        self.edit(|parts| parts.user = Some(id.into()))
+    }
+
+    /// Sets the session.
+    #[must_use]
+    pub fn session(self, id: impl Into<String>) -> Self {
+        self.edit(|parts| parts.session = Some(id.into()))
+    }
+
+    /// Names the agent that makes the call.
+    #[must_use]
+    pub fn agent(self, name: impl Into<String>) -> Self {
+        self.edit(|parts| parts.agent = Some(name.into()))
+    }
+
+    /// Sets the invocation: one run of an agent, whose calls share `temp:` state.
+    #[must_use]
+    pub fn invocation(self, id: impl Into<String>) -> Self {
+        self.edit(|parts| parts.invocation = Some(id.into()))
+    }
+
+    /// Sets who is asked for consent. Without one, the answer is no.
+    #[must_use]
+    pub fn approver(self, approver: impl Approver) -> Self {
+        self.edit(|parts| parts.approver = Some(Arc::new(approver)))
+    }
+
+    /// Attaches a value that tools and hooks find by its type, such as verified claims or the
+    /// user's message. It replaces an earlier one of that type.
+    #[must_use]
+    pub fn with<T: Any + Send + Sync>(self, value: T) -> Self {
+        self.edit(|parts| {
+            parts.values.retain(|earlier| !earlier.is::<T>());
+            parts.values.push(Arc::new(value));
+        })
+    }
+
+    /// The app.
+    pub fn app_id(&self) -> &str {
+        self.text(|parts| &parts.app).unwrap_or(DEFAULT_ID)
+    }
+
+    /// The user.
+    pub fn user_id(&self) -> &str {
+        self.text(|parts| &parts.user).unwrap_or(DEFAULT_ID)
+    }
+
+    /// The session.
+    pub fn session_id(&self) -> &str {
+        self.text(|parts| &parts.session).unwrap_or(DEFAULT_ID)
+    }
+
+    /// The agent, if one was named.
+    pub fn agent_name(&self) -> Option<&str> {
+        self.text(|parts| &parts.agent)
+    }
+
+    /// The invocation, if one was set.
+    pub fn invocation_id(&self) -> Option<&str> {
+        self.text(|parts| &parts.invocation)
+    }
+
+    /// The value of this type that was attached with [`with`](Self::with).
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        self.0
+            .as_ref()?
+            .values
+            .iter()
+            .find_map(|value| value.downcast_ref())
+    }
+
+    pub(crate) fn shared_approver(&self) -> Option<&SharedApprover> {
+        self.0.as_ref()?.approver.as_ref()
+    }
+
+    pub(crate) fn owner(&self, scope: Scope) -> Result<Owner, ToolError> {
+        let (app, user, session) = (self.app_id(), self.user_id(), self.session_id());
+        // An empty id would name the scope above, and so reach other people's data.
+        if let Some((what, _)) = [("app", app), ("user", user), ("session", session)]
+            .iter()
+            .find(|(_, id)| id.is_empty())
+        {
+            return Err(ToolError::failed(format!(
+                "the caller's {what} id is empty"
+            )));
+        }
+        let (app, user, session) = match scope {
+            Scope::Session => (app, user, session),
+            Scope::User => (app, user, ""),
+            Scope::App => (app, "", ""),
+            Scope::Store => ("", "", ""),
+        };
+        let owner = Owner {
+            app: app.into(),
+            user: user.into(),
+            session: session.into(),
+        };
+        owner.check()?;
+        Ok(owner)
+    }
+
+    fn edit(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+        change(Arc::make_mut(self.0.get_or_insert_default()));
+        self
+    }
+
+    fn text(&self, part: impl FnOnce(&Parts) -> &Option<String>) -> Option<&str> {
+        part(self.0.as_ref()?).as_deref()
+    }
+}
+
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller")
+            .field("app", &self.app_id())
+            .field("user", &self.user_id())
+            .field("session", &self.session_id())
+            .finish_non_exhaustive()
+    }
+}

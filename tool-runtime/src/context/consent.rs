@@ -1,0 +1,178 @@
+//! Asking before a side effect.
+
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Caller;
+use crate::error::{ErrorKind, ToolError};
+use crate::json::{Document, MAX_NESTING};
+use crate::platform::{BoxFuture, MaybeSend};
+
+/// An [`Approver`]'s answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// Go ahead, with exactly these arguments and terms.
+    Approve,
+    /// Do not.
+    Deny,
+    /// Do not, because nobody can be asked. The text tells the model why, or what would help.
+    CannotAsk(&'static str),
+    /// End the call now, because someone must be asked first. The call may then be repeated: it
+    /// commits nothing and leaves its idempotency key unused.
+    AskFirst,
+}
+
+/// Decides whether a call may go ahead.
+///
+/// A closure `Fn(&ConsentRequest) -> Decision` is an approver, and so is a fixed [`Decision`].
+pub trait Approver: Send + Sync + 'static {
+    /// Answers one request. The call's timeout is paused meanwhile.
+    fn approve(&self, request: &ConsentRequest) -> impl Future<Output = Decision> + MaybeSend;
+}
+
+impl Approver for Decision {
+    async fn approve(&self, _: &ConsentRequest) -> Decision {
+        *self
+    }
+}
+
+impl<F: Fn(&ConsentRequest) -> Decision + Send + Sync + 'static> Approver for F {
+    async fn approve(&self, request: &ConsentRequest) -> Decision {
+        self(request)
+    }
+}
+
+pub(crate) type SharedApprover = Arc<dyn ErasedApprover>;
+
+pub(crate) trait ErasedApprover: Send + Sync {
+    fn decide<'a>(&'a self, request: &'a ConsentRequest) -> BoxFuture<'a, Decision>;
+}
+
+impl<A: Approver> ErasedApprover for A {
+    fn decide<'a>(&'a self, request: &'a ConsentRequest) -> BoxFuture<'a, Decision> {
+        Box::pin(self.approve(request))
+    }
+}
+
+/// What a call wants to do. Its `Display` text is safe to show in a terminal or a dialog.
+#[derive(Clone, Debug)]
+pub struct ConsentRequest {
+    tool: String,
+    arguments: Arc<str>,
+    preview: Option<String>,
+    caller: Caller,
+}
+
+impl ConsentRequest {
+    /// The tool's name.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
+    /// The checked arguments, as JSON with sorted keys.
+    pub fn arguments(&self) -> &str {
+        &self.arguments
+    }
+
+    /// The terms that the tool gave to [`confirm`](super::ToolContext::confirm), as JSON. There
+    /// are none when it is `#[tool(confirm)]` that asks.
+    pub fn preview(&self) -> Option<&str> {
+        self.preview.as_deref()
+    }
+
+    /// Who the call is made for.
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    /// Text that is equal for two requests, in any process, exactly when their tool, arguments and
+    /// terms are. It contains all three, so hash it before it leaves the server.
+    pub fn fingerprint(&self) -> String {
+        format!(
+            "{}\n{}\n{}",
+            self.tool,
+            self.arguments,
+            self.preview().unwrap_or_default()
+        )
+    }
+}
+
+impl fmt::Display for ConsentRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Allow {} to run with ", self.tool)?;
+        write_visibly(f, &self.arguments)?;
+        f.write_char('?')?;
+        let Some(preview) = self.preview() else {
+            return Ok(());
+        };
+        let text = serde_json::from_str::<String>(preview);
+        // Indented, so that text from a model cannot pass for the question itself.
+        text.as_deref()
+            .unwrap_or(preview)
+            .lines()
+            .try_for_each(|line| {
+                f.write_str("\n  ")?;
+                write_visibly(f, line)
+            })
+    }
+}
+
+/// Spells out the characters that could move a cursor, reorder text or hide in it.
+fn write_visibly(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    text.chars().try_for_each(|letter| {
+        let hidden = matches!(letter,
+            '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
+            | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
+        if hidden || letter.is_control() { write!(f, "{}", letter.escape_unicode()) } else { f.write_char(letter) }
+    })
+}
+
+/// What it takes to ask about one call.
+#[derive(Clone)]
+pub(crate) struct Consent {
+    pub(crate) tool: String,
+    /// Who to ask, and the checked arguments to show them.
+    pub(crate) approver: Option<(SharedApprover, Arc<str>)>,
+}
+
+impl Consent {
+    pub(crate) async fn ask(&self, caller: &Caller, preview: Option<String>) -> Decision {
+        let Some((approver, arguments)) = &self.approver else {
+            return Decision::CannotAsk(
+                "the operator can set an approver, or approve this tool in advance",
+            );
+        };
+        let request = ConsentRequest {
+            tool: self.tool.clone(),
+            arguments: arguments.clone(),
+            preview,
+            caller: caller.clone(),
+        };
+        approver.decide(&request).await
+    }
+
+    pub(crate) fn enforce(&self, decision: Decision) -> Result<(), ToolError> {
+        let reason = match decision {
+            Decision::Approve => return Ok(()),
+            Decision::AskFirst => "the user must be asked first".to_owned(),
+            Decision::Deny => "it was refused".to_owned(),
+            Decision::CannotAsk(advice) => format!("there is nobody to ask: {advice}"),
+        };
+        Err(ToolError::new(
+            ErrorKind::Denied,
+            format!("{} needs consent, and {reason}", self.tool),
+        ))
+    }
+}
+
+/// A preview as JSON text, the same each time even if it holds a `HashMap`.
+pub(super) fn terms(preview: &(impl Serialize + ?Sized)) -> Result<String, ToolError> {
+    let json = crate::output::to_json(preview).map_err(|error| {
+        ToolError::failed(format!("the preview cannot be written as JSON: {error}"))
+    })?;
+    let document = Document::parse(json, MAX_NESTING)
+        .map_err(|_| ToolError::failed("the preview is too large or nested too deeply"))?;
+    Ok(document.root().canonical())
+}

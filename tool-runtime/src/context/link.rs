@@ -1,0 +1,47 @@
+//! What a running tool and the registry that watches it tell each other.
+
+use tokio::sync::watch;
+
+use super::Cancellation;
+use crate::error::ToolError;
+
+#[derive(Clone, Default)]
+pub(crate) struct Link {
+    /// Raised when the call is cancelled or out of time.
+    pub(crate) stop: Cancellation,
+    pub(crate) status: watch::Sender<Status>,
+}
+
+#[derive(Default)]
+pub(crate) struct Status {
+    /// Questions that a person has not answered yet. The timeout is paused while there are any.
+    pub(crate) open_questions: usize,
+    /// Whether consent was asked for. Code before that has no effects.
+    pub(crate) asked: bool,
+    pub(crate) approved: bool,
+    /// The error that ends a call whose approver answered "ask first".
+    pub(crate) ask_first: Option<ToolError>,
+    /// What the tool wants said if it is cut off.
+    pub(crate) if_interrupted: Option<ToolError>,
+}
+
+/// Pauses the timeout until it is dropped.
+pub(super) struct OpenQuestion<'a>(&'a Link);
+
+impl Link {
+    pub(super) fn open_question(&self) -> OpenQuestion<'_> {
+        self.status.send_modify(|status| {
+            status.open_questions += 1;
+            status.asked = true;
+        });
+        OpenQuestion(self)
+    }
+}
+
+impl Drop for OpenQuestion<'_> {
+    fn drop(&mut self) {
+        self.0
+            .status
+            .send_modify(|status| status.open_questions -= 1);
+    }
+}

@@ -1,0 +1,254 @@
+//! What a tool can reach while it runs.
+
+mod artifacts;
+mod caller;
+mod codec;
+mod commit;
+mod consent;
+mod journal;
+mod link;
+mod memory;
+mod signals;
+mod state;
+mod terms;
+
+use std::fmt;
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::Poll;
+
+use serde::Serialize;
+
+pub use artifacts::{Artifact, Artifacts, ArtifactsMut};
+pub use caller::{Caller, Scope};
+pub(crate) use commit::Receipt;
+pub(crate) use consent::Consent;
+pub use consent::{Approver, ConsentRequest, Decision};
+pub use journal::Journal;
+pub(crate) use link::Link;
+pub use memory::{Memory, MemoryMut, Recollection};
+pub(crate) use signals::ProgressSink;
+pub use signals::{Cancellation, Progress};
+pub use state::{State, StateMut};
+
+use crate::error::ToolError;
+use crate::store::{Lock, Store};
+
+/// One call's identity, state, artifacts, memory, journal and consent.
+///
+/// A tool that takes `&mut ToolContext` may write, and waits its turn within its session. One that
+/// takes `&ToolContext` runs alongside any other.
+///
+/// ```
+/// # use tool_runtime::{Caller, ToolContext, ToolError};
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), ToolError> {
+/// let mut ctx = ToolContext::new(Caller::new().user("ada"));
+/// ctx.state_mut().update("user:visits", |visits: u32| visits + 1)?;
+/// ctx.commit().await?;
+/// assert_eq!(ctx.state().get::<u32>("user:visits").await?, Some(1));
+/// # Ok(())
+/// # }
+/// ```
+pub struct ToolContext {
+    caller: Caller,
+    store: Store,
+    staged: commit::Staged,
+    consent: Consent,
+    pub(crate) call_id: Option<String>,
+    pub(crate) progress: Option<ProgressSink>,
+    pub(crate) link: Link,
+}
+
+impl ToolContext {
+    /// A context on an empty store of its own, for calling a tool's function directly in a test.
+    pub fn new(caller: Caller) -> Self {
+        Self::on_store(Store::memory(), caller)
+    }
+
+    /// A context on `store`, for a test or for a host that reads and seeds what its tools see.
+    /// Writes are stored by [`commit`](Self::commit).
+    pub fn on_store(store: Store, caller: Caller) -> Self {
+        let approver = caller
+            .shared_approver()
+            .map(|approver| (approver.clone(), Arc::from("{}")));
+        Self::for_call(
+            store,
+            caller,
+            Consent {
+                tool: "this tool".to_owned(),
+                approver,
+            },
+        )
+    }
+
+    pub(crate) fn for_call(store: Store, caller: Caller, consent: Consent) -> Self {
+        Self {
+            caller,
+            store,
+            consent,
+            staged: commit::Staged::default(),
+            call_id: None,
+            progress: None,
+            link: Link::default(),
+        }
+    }
+
+    /// The id that the model or client gave this call, if any.
+    pub fn call_id(&self) -> Option<&str> {
+        self.call_id.as_deref()
+    }
+
+    /// The app, user, session, agent and invocation, and any attached values.
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    /// Whether the journal and state outlive this process.
+    pub fn is_durable(&self) -> bool {
+        self.store.is_durable()
+    }
+
+    /// Reads state.
+    pub fn state(&self) -> State<'_> {
+        State(self)
+    }
+
+    /// Writes state.
+    pub fn state_mut(&mut self) -> StateMut<'_> {
+        StateMut(self)
+    }
+
+    /// Reads files.
+    pub fn artifacts(&self) -> Artifacts<'_> {
+        Artifacts(self)
+    }
+
+    /// Saves and removes files.
+    pub fn artifacts_mut(&mut self) -> ArtifactsMut<'_> {
+        ArtifactsMut(self)
+    }
+
+    /// Searches the user's memory.
+    pub fn memory(&self) -> Memory<'_> {
+        Memory(self)
+    }
+
+    /// Adds to the user's memory and removes from it.
+    pub fn memory_mut(&mut self) -> MemoryMut<'_> {
+        MemoryMut(self)
+    }
+
+    /// The journal that `scope` shares.
+    pub fn journal(&self, scope: Scope) -> Journal<'_> {
+        Journal {
+            context: self,
+            scope,
+        }
+    }
+
+    /// Waits for the lock of this name, which every app and process on the same store respects.
+    ///
+    /// It guards the journal and the outside world. State needs none: it is committed after the
+    /// tool returns, and looks after itself. A call that asks for a lock it holds waits until its timeout.
+    pub async fn lock(&self, name: &str) -> Result<Lock, ToolError> {
+        self.store.lock(name).await
+    }
+
+    /// Asks for consent to the terms in `preview`: a sentence, or anything serialisable.
+    ///
+    /// Some clients repeat the call after asking, so the code before this must have no effects,
+    /// and must arrive at the same preview unless the terms have really changed.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Denied`](crate::ErrorKind::Denied) unless the caller's approver agrees.
+    pub async fn confirm(&self, preview: impl Serialize) -> Result<(), ToolError> {
+        let terms = consent::terms(&preview)?;
+        let question = self.link.open_question();
+        let decision = self.consent.ask(&self.caller, Some(terms)).await;
+        drop(question);
+        let verdict = self.consent.enforce(decision);
+        match decision {
+            Decision::Approve => self
+                .link
+                .status
+                .send_modify(|status| status.approved = true),
+            Decision::Deny | Decision::CannotAsk(_) => {}
+            Decision::AskFirst => {
+                self.link
+                    .status
+                    .send_modify(|status| status.ask_first = verdict.clone().err());
+                // The registry ends the call here, so a tool cannot mistake this for a refusal.
+                yield_once().await;
+            }
+        }
+        verdict
+    }
+
+    /// Tells the caller how far the work has come.
+    pub fn progress(&self, progress: Progress) {
+        if let Some(report) = &self.progress {
+            report(progress);
+        }
+    }
+
+    /// Whether the call has been cancelled or has run out of time. Blocking code should check this.
+    pub fn is_cancelled(&self) -> bool {
+        self.link.stop.is_cancelled()
+    }
+
+    /// Waits until the call is cancelled or runs out of time. The tool may then return, but is
+    /// dropped if it waits for anything more.
+    pub async fn cancelled(&self) {
+        self.link.stop.cancelled().await;
+    }
+
+    /// The signal behind [`cancelled`](Self::cancelled), to pass on to other tasks and calls.
+    pub fn cancellation(&self) -> Cancellation {
+        self.link.stop.clone()
+    }
+
+    /// Sets the error that the caller gets if a timeout or cancellation cuts the call off from here
+    /// on, such as one that names the transaction that is about to be sent.
+    pub fn if_interrupted(&self, error: ToolError) {
+        self.link
+            .status
+            .send_modify(|status| status.if_interrupted = Some(error));
+    }
+
+    /// Asks the agent to end its enclosing loop.
+    pub fn escalate(&mut self) {
+        self.staged.actions.escalate = true;
+    }
+
+    /// Asks that this agent run next.
+    pub fn transfer_to_agent(&mut self, agent: impl Into<String>) {
+        self.staged.actions.transfer_to_agent = Some(agent.into());
+    }
+
+    /// Asks that the result be shown as it is, without another model turn.
+    pub fn skip_summarization(&mut self) {
+        self.staged.actions.skip_summarization = true;
+    }
+}
+
+impl fmt::Debug for ToolContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolContext")
+            .field("call_id", &self.call_id)
+            .field("caller", &self.caller)
+            .finish_non_exhaustive()
+    }
+}
+
+async fn yield_once() {
+    let mut yielded = false;
+    poll_fn(|task| {
+        if std::mem::replace(&mut yielded, true) {
+            return Poll::Ready(());
+        }
+        task.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}
