@@ -5,12 +5,16 @@
 // Doors
 
 // Registry
+mod registry;
+pub use registry::{Call, Registry, RegistryBuilder};
 
 // Policies
 
 // Annotated functions
 
 // Tools
+mod tool;
+pub use tool::{BuildError, Definition, Example, Handler, IntoTool, Policy, RateLimit, Tool};
 
 // Context and stores
 pub mod context;
@@ -22,8 +26,12 @@ pub use context::{
 pub use store::Store;
 
 // Arguments and results
+mod arguments;
 mod output;
 pub use output::{Actions, Content, Output, Resource, StateValue};
+mod schema;
+pub use arguments::{Arguments, Input};
+pub use schema::Reading;
 
 mod error;
 mod json;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer};
+use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, MapDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 
@@ -11,6 +11,9 @@ use super::decimal::Decimal;
 use super::node::Node;
 use super::view::Json;
 use crate::error::{Issue, excerpt};
+
+/// The name under which `Box<RawValue>` asks a deserializer for a value's JSON text.
+const RAW_VALUE: &str = "$serde_json::private::RawValue";
 
 impl<'a> Json<'a> {
     /// Deserialises the value. The issue's path starts from here.
@@ -226,9 +229,12 @@ impl<'de> Deserializer<'de> for Json<'de> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Result<V::Value, DecodeError> {
+        if name == RAW_VALUE {
+            return visitor.visit_map(MapDeserializer::new([(name, self.to_string())].into_iter()));
+        }
         visitor.visit_newtype_struct(self)
     }
 

@@ -1,0 +1,116 @@
+//! Gathering tools, services and settings into a registry.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::catalog::Catalog;
+use super::{Registry, Runtime};
+use crate::limits::Limits;
+use crate::schema::Reading;
+use crate::store::Store;
+use crate::tool::{BuildError, IntoTool, Services, Tool};
+
+/// Builds a [`Registry`]. Mistakes are collected, and [`build`](Self::build) reports them together.
+#[derive(Default)]
+#[must_use]
+pub struct RegistryBuilder {
+    tools: Vec<Tool>,
+    unavailable: BTreeMap<String, String>,
+    problems: Vec<String>,
+    services: Services,
+    pub(crate) store: Option<Store>,
+    limits: Option<Limits>,
+    reading: Option<Reading>,
+}
+
+impl RegistryBuilder {
+    /// Adds a tool.
+    pub fn register(mut self, tool: impl IntoTool) -> Self {
+        match tool.into_tool() {
+            Ok(tool) => self.tools.push(tool),
+            Err(error) => self.problems.extend_from_slice(error.problems()),
+        }
+        self
+    }
+
+    /// Adds several tools.
+    pub fn register_many(self, tools: impl IntoIterator<Item = impl IntoTool>) -> Self {
+        tools.into_iter().fold(self, Self::register)
+    }
+
+    /// Adds everything that another builder has. Where both have a setting, the other's wins.
+    pub fn merge(mut self, other: Self) -> Self {
+        self.tools.extend(other.tools);
+        self.unavailable.extend(other.unavailable);
+        self.problems.extend(other.problems);
+        self.services.extend(other.services);
+        self.store = other.store.or(self.store);
+        self.limits = other.limits.or(self.limits);
+        self.reading = other.reading.or(self.reading);
+        self
+    }
+
+    /// Gives `#[inject]` parameters of this type their value.
+    pub fn provide<T: Any + Send + Sync>(mut self, service: T) -> Self {
+        self.services.insert(service);
+        self
+    }
+
+    /// Withholds a tool that is not configured. A call to it is answered with `hint`, which says
+    /// what would turn it on.
+    pub fn unavailable(mut self, name: impl Into<String>, hint: impl Into<String>) -> Self {
+        let name = name.into();
+        self.tools.retain(|tool| tool.name() != name);
+        self.unavailable.insert(name, hint.into());
+        self
+    }
+
+    /// As [`unavailable`](Self::unavailable), for every tool added so far.
+    pub fn all_unavailable(mut self, hint: impl Into<String>) -> Self {
+        let hint = hint.into();
+        let names = self.tools.drain(..).map(|tool| tool.name().to_owned());
+        self.unavailable
+            .extend(names.map(|name| (name, hint.clone())));
+        self
+    }
+
+    /// Where state, artifacts and memory are kept. By default they are in memory.
+    pub fn store(mut self, store: Store) -> Self {
+        self.store = Some(store);
+        self
+    }
+
+    /// Replaces the default limits.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = Some(limits);
+        self
+    }
+
+    /// How literally arguments are read.
+    pub fn reading(mut self, reading: Reading) -> Self {
+        self.reading = Some(reading);
+        self
+    }
+
+    /// Builds the registry.
+    ///
+    /// # Errors
+    /// Faulty tools, names used twice and missing services, each with its place in the source.
+    pub fn build(mut self) -> Result<Registry, BuildError> {
+        let runtime = Runtime {
+            services: self.services,
+            store: self.store.unwrap_or_else(Store::memory),
+            limits: self.limits.unwrap_or_default(),
+            reading: self.reading.unwrap_or_default(),
+            in_flight: 0.into(),
+        };
+        let mut catalog = Catalog::default();
+        catalog.unavailable = self.unavailable;
+        if let Err(error) = catalog.add(self.tools, &runtime) {
+            self.problems.extend_from_slice(error.problems());
+        }
+        BuildError::of(self.problems)?;
+        Ok(Registry::with(catalog, Arc::new(runtime)))
+    }
+}

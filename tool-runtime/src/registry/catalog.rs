@@ -1,0 +1,109 @@
+//! Tools by name, and what to say when a name is wrong.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::Runtime;
+use crate::error::{ErrorKind, ToolError, excerpt, nearest};
+use crate::tool::{BuildError, Tool};
+
+#[derive(Default)]
+pub(super) struct Catalog {
+    pub(super) entries: BTreeMap<String, Arc<Entry>>,
+    /// For each tool that is not configured, what would turn it on.
+    pub(super) unavailable: BTreeMap<String, String>,
+}
+
+/// A registered tool. Subsets share it.
+pub(super) struct Entry {
+    pub(super) tool: Tool,
+}
+
+impl Catalog {
+    pub(super) fn of(entries: Vec<Arc<Entry>>) -> Self {
+        let by_name = entries
+            .into_iter()
+            .map(|entry| (entry.tool.name().to_owned(), entry));
+        Self {
+            entries: by_name.collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds all of the tools, or none.
+    pub(super) fn add(&mut self, tools: Vec<Tool>, runtime: &Runtime) -> Result<(), BuildError> {
+        let (mut added, mut problems) = (BTreeMap::<_, Arc<Entry>>::new(), Vec::new());
+        for tool in tools {
+            problems.extend(tool.missing_services(&runtime.services));
+            if let Some(first) = self.entries.get(tool.name()).or(added.get(tool.name())) {
+                problems.push(format!(
+                    "{tool} has the same name as the one at {}; rename one of them",
+                    first.tool.origin()
+                ));
+            }
+            added.insert(tool.name().to_owned(), Arc::new(Entry { tool }));
+        }
+        BuildError::of(problems)?;
+        self.unavailable.retain(|name, _| !added.contains_key(name));
+        self.entries.extend(added);
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, name: &str) -> Option<Tool> {
+        Some(self.entries.remove(name)?.tool.clone())
+    }
+
+    #[inline]
+    pub(super) fn find(&self, name: &str) -> Result<&Arc<Entry>, ToolError> {
+        self.entries.get(name).ok_or_else(|| self.unknown(name))
+    }
+
+    #[cold]
+    fn unknown(&self, name: &str) -> ToolError {
+        let names = self.entries.keys().map(String::as_str);
+        let message = match self.unavailable.get(name) {
+            Some(hint) => format!("the tool `{name}` is not configured: {hint}"),
+            None if self.entries.is_empty() => {
+                "no tools are registered; `discover!` finds them only in the crates and modules that it names".into()
+            }
+            None => no_such("tool", name, names),
+        };
+        ToolError::new(ErrorKind::UnknownTool, message)
+    }
+
+    pub(super) fn with_tag(&self, tag: &str) -> Result<Vec<Arc<Entry>>, ToolError> {
+        let has_tag =
+            |entry: &&Arc<Entry>| entry.tool.definition().tags.iter().any(|own| own == tag);
+        let entries: Vec<_> = self.entries.values().filter(has_tag).cloned().collect();
+        if entries.is_empty() {
+            let tags = self
+                .entries
+                .values()
+                .flat_map(|entry| &entry.tool.definition().tags);
+            let tags: BTreeSet<_> = tags.map(String::as_str).collect();
+            return Err(ToolError::new(
+                ErrorKind::UnknownTool,
+                no_such("tag", tag, tags.iter().copied()),
+            ));
+        }
+        Ok(entries)
+    }
+}
+
+fn no_such<'a>(
+    what: &str,
+    name: &str,
+    known: impl ExactSizeIterator<Item = &'a str> + Clone,
+) -> String {
+    let advice = match nearest(name, known.clone()) {
+        Some(near) => format!("; did you mean `{near}`?"),
+        None if (1..=20).contains(&known.len()) => {
+            format!(
+                "; the {what}s are `{}`",
+                known.collect::<Vec<_>>().join("`, `")
+            )
+        }
+        None => String::new(),
+    };
+    format!("there is no {what} named `{}`{advice}", excerpt(name, 100))
+}

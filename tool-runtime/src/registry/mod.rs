@@ -1,0 +1,194 @@
+//! The set of tools that every door calls into.
+
+mod batch;
+mod builder;
+mod call;
+mod catalog;
+mod request;
+
+use std::fmt;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+
+use tokio::sync::watch;
+
+pub use builder::RegistryBuilder;
+use catalog::{Catalog, Entry};
+pub use request::Call;
+
+use crate::error::ToolError;
+use crate::limits::Limits;
+use crate::schema::Reading;
+use crate::store::Store;
+use crate::tool::{BuildError, IntoTool, Services, Tool};
+
+/// Tools by name, with the services, store and limits that their calls use.
+///
+/// Clones are cheap and share their tools, so one registered through any clone is offered by all.
+#[derive(Clone)]
+pub struct Registry {
+    tools: Arc<Tools>,
+    runtime: Arc<Runtime>,
+}
+
+struct Tools {
+    catalog: RwLock<Catalog>,
+    /// Counts the changes to the catalog.
+    version: watch::Sender<u64>,
+}
+
+/// What a registry shares with its subsets.
+struct Runtime {
+    services: Services,
+    store: Store,
+    limits: Limits,
+    reading: Reading,
+    in_flight: AtomicUsize,
+}
+
+impl Registry {
+    /// A builder with no tools. `discover!` gives one that has your annotated functions.
+    pub fn builder() -> RegistryBuilder {
+        RegistryBuilder::default()
+    }
+
+    fn with(catalog: Catalog, runtime: Arc<Runtime>) -> Self {
+        let tools = Arc::new(Tools {
+            catalog: catalog.into(),
+            version: watch::Sender::new(0),
+        });
+        Self { tools, runtime }
+    }
+
+    #[inline]
+    fn catalog(&self) -> RwLockReadGuard<'_, Catalog> {
+        self.tools
+            .catalog
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn edit<T, E>(&self, edit: impl FnOnce(&mut Catalog) -> Result<T, E>) -> Result<T, E> {
+        let edited = edit(
+            &mut self
+                .tools
+                .catalog
+                .write()
+                .unwrap_or_else(PoisonError::into_inner),
+        )?;
+        self.tools.version.send_modify(|version| *version += 1);
+        Ok(edited)
+    }
+
+    /// Adds a tool.
+    ///
+    /// # Errors
+    /// When the tool is faulty, its name is taken, or it needs a service that was not provided.
+    pub fn register(&self, tool: impl IntoTool) -> Result<(), BuildError> {
+        self.register_many([tool])
+    }
+
+    /// Adds all of the tools, or none.
+    ///
+    /// # Errors
+    /// As for [`register`](Self::register).
+    pub fn register_many(
+        &self,
+        tools: impl IntoIterator<Item = impl IntoTool>,
+    ) -> Result<(), BuildError> {
+        let tools = tools
+            .into_iter()
+            .map(IntoTool::into_tool)
+            .collect::<Result<_, _>>()?;
+        self.edit(|catalog| catalog.add(tools, &self.runtime))
+    }
+
+    /// Removes a tool and returns it. Calls that have started run on.
+    pub fn unregister(&self, name: &str) -> Option<Tool> {
+        self.edit(|catalog| catalog.remove(name).ok_or(())).ok()
+    }
+
+    /// The tool of this name.
+    ///
+    /// # Errors
+    /// [`UnknownTool`](crate::ErrorKind::UnknownTool), with the nearest name or with what would
+    /// turn the tool on.
+    pub fn get(&self, name: &str) -> Result<Tool, ToolError> {
+        Ok(self.catalog().find(name)?.tool.clone())
+    }
+
+    /// Whether there is a tool of this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.catalog().entries.contains_key(name)
+    }
+
+    /// Every tool, sorted by name.
+    pub fn list(&self) -> Vec<Tool> {
+        self.catalog()
+            .entries
+            .values()
+            .map(|entry| entry.tool.clone())
+            .collect()
+    }
+
+    /// The tools that exist but are not configured, each with what would turn it on.
+    pub fn unavailable(&self) -> Vec<(String, String)> {
+        self.catalog().unavailable.clone().into_iter().collect()
+    }
+
+    /// A registry of just these tools. It shares services, store and limits with this one, but not
+    /// later changes to the set of tools.
+    ///
+    /// # Errors
+    /// When a name is unknown.
+    pub fn only(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, ToolError> {
+        let catalog = self.catalog();
+        let entries = names
+            .into_iter()
+            .map(|name| catalog.find(name.as_ref()).cloned());
+        Ok(self.subset(entries.collect::<Result<_, _>>()?))
+    }
+
+    /// As [`only`](Self::only), for the tools that have any of these tags.
+    ///
+    /// # Errors
+    /// When no tool has one of the tags.
+    pub fn tagged(
+        &self,
+        tags: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, ToolError> {
+        let catalog = self.catalog();
+        let groups = tags.into_iter().map(|tag| catalog.with_tag(tag.as_ref()));
+        Ok(self.subset(groups.collect::<Result<Vec<_>, _>>()?.concat()))
+    }
+
+    fn subset(&self, entries: Vec<Arc<Entry>>) -> Self {
+        Self::with(Catalog::of(entries), self.runtime.clone())
+    }
+
+    /// The limits that calls are held to.
+    pub fn limits(&self) -> &Limits {
+        &self.runtime.limits
+    }
+
+    /// Where state, artifacts and memory are kept.
+    pub fn store(&self) -> &Store {
+        &self.runtime.store
+    }
+
+    /// A number that grows whenever a tool is registered or unregistered.
+    pub(crate) fn version(&self) -> watch::Receiver<u64> {
+        self.tools.version.subscribe()
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set()
+            .entries(self.catalog().entries.keys())
+            .finish()
+    }
+}

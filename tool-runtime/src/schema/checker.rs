@@ -1,0 +1,83 @@
+//! A compiled schema.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::check::Walk;
+use super::compile::compile;
+use super::rule::{Applied, Rule};
+use crate::error::Issue;
+use crate::json::Document;
+use crate::limits::Limits;
+
+/// How literally arguments are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reading {
+    /// A spelling with exactly one meaning, such as `"42"` for an integer, gives the clean value.
+    #[default]
+    Tolerant,
+    /// Only JSON that is valid against the schema as it stands.
+    Exact,
+    /// As `Exact`, but `null` for an optional field reads as absent, which is how providers'
+    /// strict modes leave one out.
+    ExactWithNulls,
+}
+
+/// A part of a schema that cannot be enforced.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SchemaError {
+    /// A JSON pointer into the schema.
+    pub(super) path: String,
+    /// What is wrong there.
+    pub(super) message: String,
+}
+
+impl fmt::Display for SchemaError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "#{}: {}", self.path, self.message)
+    }
+}
+
+/// Holds values to one schema.
+#[derive(Debug)]
+pub(crate) struct Checker {
+    rules: Vec<Rule>,
+    /// Whether two paths through the schema can reach one reference with one value.
+    branches: bool,
+}
+
+impl Checker {
+    /// Compiles what it can of a schema, and lists the rest. The checker never refuses a value that
+    /// the whole schema accepts.
+    pub(crate) fn compile(schema: &Value) -> (Self, Vec<SchemaError>) {
+        let (rules, unchecked) = compile(schema);
+        let branches = rules.iter().any(|rule| {
+            let alone = rule.object.is_none() && rule.array.is_none();
+            rule.array
+                .as_ref()
+                .is_some_and(|array| array.contains.is_some())
+                || rule
+                    .object
+                    .as_ref()
+                    .is_some_and(|object| !object.patterns.is_empty())
+                || match rule.applied[..] {
+                    [] => false,
+                    [Applied::Reference(_)] => !alone,
+                    _ => true,
+                }
+        });
+        (Self { rules, branches }, unchecked)
+    }
+
+    /// Checks the document's root, replacing it with the converted value if there is one.
+    #[inline]
+    pub(crate) fn check(
+        &self,
+        document: &mut Document<'_>,
+        reading: Reading,
+        limits: &Limits,
+    ) -> Result<(), Vec<Issue>> {
+        Walk::new(&self.rules, self.branches, document, limits).run(reading)
+    }
+}

@@ -1,0 +1,144 @@
+//! Turns a JSON Schema (draft 2020-12) into rules, noting every part that it cannot enforce.
+
+mod keywords;
+mod link;
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::checker::SchemaError;
+use super::rule::{Applied, Rule, RuleId};
+use super::types::Types;
+use keywords::Keywords;
+
+/// Keywords that describe a value without constraining it.
+const ANNOTATIONS: [&str; 14] = [
+    // An anchor is only a label; a `$ref` to one is refused.
+    "$anchor",
+    "$comment",
+    "$defs",
+    "contentEncoding",
+    "contentMediaType",
+    "contentSchema",
+    "default",
+    "definitions",
+    "deprecated",
+    "description",
+    "examples",
+    "readOnly",
+    "title",
+    "writeOnly",
+];
+
+pub(super) fn compile(schema: &Value) -> (Vec<Rule>, Vec<SchemaError>) {
+    let mut compiler = Compiler {
+        root: schema,
+        rules: Vec::new(),
+        queue: Vec::new(),
+        targets: HashMap::from([(String::new(), 0)]),
+        unchecked: Vec::new(),
+    };
+    compiler.enqueue(schema, String::new());
+    // A queue, since a chain of references can be longer than the stack is deep.
+    while let Some((id, schema, path)) = compiler.queue.pop() {
+        compiler.rules[id] = compiler.rule(schema, &path);
+    }
+    let Compiler {
+        mut rules,
+        mut unchecked,
+        ..
+    } = compiler;
+    if let Err(message) = link::link(&mut rules) {
+        let path = String::new();
+        unchecked.push(SchemaError { path, message });
+        rules = vec![Rule::of_types(Types::ANY)];
+    }
+    if !unchecked.is_empty() {
+        rules.iter_mut().for_each(drop_negations);
+    }
+    (rules, unchecked)
+}
+
+/// With a keyword skipped, a subschema accepts too much; under a negation that would make the
+/// whole refuse too much.
+fn drop_negations(rule: &mut Rule) {
+    rule.applied.retain_mut(|applied| {
+        if let Applied::Union { exclusive, .. } = applied {
+            *exclusive = false;
+        }
+        !matches!(applied, Applied::Not(_) | Applied::If { .. })
+    });
+    if let Some(array) = &mut rule.array {
+        array.contains = None;
+    }
+}
+
+struct Compiler<'s> {
+    root: &'s Value,
+    rules: Vec<Rule>,
+    queue: Vec<(RuleId, &'s Value, String)>,
+    /// The rule for each pointer that a `$ref` has named.
+    targets: HashMap<String, RuleId>,
+    unchecked: Vec<SchemaError>,
+}
+
+impl<'s> Compiler<'s> {
+    fn add(&mut self, rule: Rule) -> RuleId {
+        self.rules.push(rule);
+        self.rules.len() - 1
+    }
+
+    fn enqueue(&mut self, schema: &'s Value, path: String) -> RuleId {
+        let id = self.add(Rule::of_types(Types::ANY));
+        self.queue.push((id, schema, path));
+        id
+    }
+
+    fn skip(&mut self, path: String, message: impl Into<String>) {
+        let message = message.into();
+        self.unchecked.push(SchemaError { path, message });
+    }
+
+    fn rule(&mut self, schema: &'s Value, path: &str) -> Rule {
+        match schema {
+            Value::Bool(false) => return Rule::of_types(Types::NONE),
+            Value::Bool(true) => {}
+            Value::Object(keywords) if keywords.contains_key("$id") && !path.is_empty() => {
+                self.skip(format!("{path}/$id"), "`$id` is supported only at the root");
+            }
+            Value::Object(keywords) => {
+                let is_constraint = |name: &str| {
+                    !ANNOTATIONS.contains(&name) && !name.starts_with("x-") && name != "$id"
+                };
+                let keywords = keywords.iter().map(|(name, value)| (name.as_str(), value));
+                let unread = keywords.filter(|(name, _)| is_constraint(name)).collect();
+                return Keywords::new(self, path, unread).into_rule();
+            }
+            _ => self.skip(path.to_owned(), "a schema must be an object or a boolean"),
+        }
+        Rule::of_types(Types::ANY)
+    }
+
+    /// The rule that a reference within this schema points to.
+    fn resolve(&mut self, reference: &str) -> Option<RuleId> {
+        let pointer = percent_decode(reference.strip_prefix('#')?)?;
+        if let Some(&id) = self.targets.get(&pointer) {
+            return Some(id);
+        }
+        let id = self.enqueue(self.root.pointer(&pointer)?, pointer.clone());
+        self.targets.insert(pointer, id);
+        Some(id)
+    }
+}
+
+pub(super) fn percent_decode(fragment: &str) -> Option<String> {
+    let mut parts = fragment.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (hex, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(hex, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    String::from_utf8(bytes).ok()
+}

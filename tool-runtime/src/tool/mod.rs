@@ -1,0 +1,20 @@
+//! A tool: what it declares, and the code behind it.
+
+mod assembled;
+mod body;
+mod build_error;
+mod definition;
+mod handler;
+mod policy;
+mod services;
+
+pub use assembled::{IntoTool, Tool};
+pub(crate) use assembled::{Parts, Schemas};
+pub use body::Invocation;
+pub(crate) use body::{Body, ContextUse};
+pub use build_error::BuildError;
+pub use definition::{Definition, Example};
+pub use handler::Handler;
+pub use policy::{Policy, RateLimit};
+pub(crate) use services::Need;
+pub use services::Services;
