@@ -11,6 +11,12 @@ pub use registry::{Call, Registry, RegistryBuilder};
 // Policies
 
 // Annotated functions
+mod annotated;
+#[doc(hidden)]
+pub use annotated::support as __private;
+pub use annotated::{Descriptor, Signature};
+#[doc = include_str!("annotated/tool.md")]
+pub use tool_runtime_macros::tool;
 
 // Tools
 mod tool;

@@ -44,6 +44,22 @@ impl<'a> Arguments<'a> {
         self.0.root()
     }
 
+    pub(crate) fn document(self) -> &'a Document<'a> {
+        self.0
+    }
+
+    /// A copy that has only some of the arguments.
+    pub(crate) fn narrowed(self, keep: impl Fn(&str) -> bool) -> Document<'a> {
+        let mut narrowed = self.0.clone();
+        let mut children = Vec::new();
+        for (key, value) in self.json().members().filter(|(key, _)| keep(key)) {
+            children.extend([Node::String(narrowed.add_text(key)), value.node()]);
+        }
+        let members = narrowed.add_children(children);
+        narrowed.set_root(Node::Object(members));
+        narrowed
+    }
+
     /// A copy that can outlive the call's text, or move to another thread.
     pub(crate) fn to_document(self) -> Document<'static> {
         self.0.clone().into_owned()

@@ -1,0 +1,12 @@
+//! Tokens in, plain structures out. Nothing here knows what a tool is.
+
+mod docs;
+mod function;
+mod json;
+mod options;
+pub mod types;
+
+pub use docs::doc_text;
+pub use function::Function;
+pub use json::{Json, JsonKind, Number};
+pub use options::{Setting, settings};

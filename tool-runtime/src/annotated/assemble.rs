@@ -1,0 +1,161 @@
+//! Turns a descriptor into a tool, with the checks that need its types' schemas.
+
+use serde_json::Value;
+
+use super::call::{Function, Need, Slot};
+use super::descriptor::{Descriptor, Example, Interface};
+use super::input_schema;
+use crate::arguments::Arguments;
+use crate::error::Issue;
+use crate::json::{Document, MAX_NESTING};
+use crate::limits::Limits;
+use crate::schema::Reading;
+use crate::schema::generate::{Generated, Generator};
+use crate::tool::{
+    self, BuildError, ContextUse, Definition, IntoTool, Parts, Policy, RateLimit, Schemas, Tool,
+};
+
+impl IntoTool for &'static Descriptor {
+    fn into_tool(self) -> Result<Tool, BuildError> {
+        let parts = parts(self).map_err(|fault| BuildError::new(format!("{self:?}: {fault}")))?;
+        let tool = Tool::assemble(parts)?;
+        let describe = |issue: &Issue| format!("{tool}: a default is invalid: {issue}");
+        BuildError::of(
+            default_issues(&tool, self.interface())
+                .iter()
+                .map(describe)
+                .collect(),
+        )?;
+        Ok(tool)
+    }
+}
+
+fn parts(descriptor: &'static Descriptor) -> Result<Parts, String> {
+    let interface = descriptor.interface();
+    let input = input_schema::build(interface.parameters)?;
+    let output = output_schema(interface);
+    let result_has_constraints = output.as_ref().is_some_and(|output| output.has_constraints);
+    let mut definition = definition(interface)?.with_input_schema(input.schema);
+    definition.output_schema = output.map(|output| output.schema);
+
+    let mut slots = Vec::new();
+    for (parameter, keys) in interface.parameters.iter().zip(input.keys) {
+        let fallback = Document::parse(parameter.default().unwrap_or("null"), MAX_NESTING)
+            .map_err(|error| format!("the default of `{}`: {error}", parameter.name))?;
+        let is_flattened = parameter.is_flattened();
+        let shared_keys = (is_flattened && interface.parameters.len() > 1).then_some(keys);
+        slots.push(Slot {
+            parameter,
+            fallback,
+            shared_keys,
+            is_flattened,
+        });
+    }
+
+    let implementation = descriptor.implementation.as_ref();
+    let (mut context_use, mut needs) = (ContextUse::None, Vec::new());
+    for need in implementation.map_or(&[][..], |implementation| implementation.needs) {
+        match *need {
+            Need::Service(id, name) => needs.push(tool::Need {
+                id,
+                type_name: name(),
+            }),
+            _ if context_use != ContextUse::None => {
+                return Err("a tool takes one context; remove the other".into());
+            }
+            Need::Context => context_use = ContextUse::Read,
+            Need::ContextMut => context_use = ContextUse::Write,
+        }
+    }
+    Ok(Parts {
+        definition,
+        schemas: Schemas::Generated {
+            result_has_constraints,
+        },
+        context_use,
+        needs,
+        origin: descriptor.origin(),
+        body: Box::new(Function {
+            slots,
+            implementation,
+        }),
+    })
+}
+
+fn definition(interface: &Interface) -> Result<Definition, String> {
+    let mut definition = Definition::new(interface.name, interface.description.trim())
+        .with_tags(interface.tags.iter().copied())
+        .with_policy(Policy {
+            confirm: interface.confirm,
+            timeout: interface.timeout,
+            retries: interface.retries,
+            rate_limit: interface
+                .rate_limit
+                .map(|(calls, per)| RateLimit { calls, per }),
+            cache: interface.cache,
+            blocking: interface.blocking,
+        });
+    definition.similes = interface
+        .similes
+        .iter()
+        .map(|&simile| simile.into())
+        .collect();
+    let examples = interface
+        .examples
+        .iter()
+        .map(example)
+        .collect::<Result<_, _>>();
+    definition.examples = examples.map_err(|error| format!("an example: {error}"))?;
+    definition.read_only = interface.read_only;
+    definition.idempotent = interface.idempotent;
+    definition.destructive = interface.destructive;
+    Ok(definition)
+}
+
+fn example(example: &Example) -> serde_json::Result<tool::Example> {
+    Ok(tool::Example {
+        input: serde_json::from_str(example.input)?,
+        output: example.output.map(serde_json::from_str).transpose()?,
+        explanation: example.explanation.map(Into::into),
+    })
+}
+
+/// A function that returns `()` has no output schema.
+fn output_schema(interface: &Interface) -> Option<Generated> {
+    let mut generator = Generator::for_output();
+    let root = interface.result?(generator.schemars());
+    Some(generator.finish(root.into())).filter(|output| output.schema["type"] != "null")
+}
+
+/// Sends the defaults as one call's arguments, and keeps what is said about them.
+fn default_issues(tool: &Tool, interface: &Interface) -> Vec<Issue> {
+    let (mut members, mut paths) = (Vec::new(), Vec::new());
+    for parameter in interface.parameters {
+        let Some(default) = parameter.default() else {
+            continue;
+        };
+        members.push(format!("{}:{default}", Value::from(parameter.name)));
+        let mut place = Issue::new("/", "");
+        place.nest_under(parameter.name);
+        paths.push(place.path);
+    }
+    if members.is_empty() {
+        return Vec::new();
+    }
+    let arguments = format!("{{{}}}", members.join(","));
+    // The required arguments are all missing, which must not crowd out the rest.
+    let limits = Limits {
+        issues: usize::MAX,
+        ..Limits::default()
+    };
+    let mut issues = match tool.read(arguments.as_str().into(), Reading::Exact, &limits) {
+        Ok(document) => tool.verify(Arguments::new(&document)),
+        Err(refusal) => refusal.issues().to_vec(),
+    };
+    issues.retain(|issue| {
+        paths
+            .iter()
+            .any(|path| format!("{}/", issue.path).starts_with(path))
+    });
+    issues
+}

@@ -1,0 +1,195 @@
+//! Gives an annotated function its parameters.
+
+use std::any::{Any, TypeId, type_name};
+use std::borrow::Cow;
+use std::slice;
+
+use serde::Deserialize;
+
+use super::descriptor::Implementation;
+use super::parameter::{Argument, Parameter};
+use crate::arguments::Arguments;
+use crate::context::ToolContext;
+use crate::error::{Issue, ToolError};
+use crate::json::{Document, Json, Node};
+use crate::output::Output;
+use crate::platform::{BoxFuture, MaybeSend};
+use crate::tool::{Body, Invocation};
+
+/// What a function takes besides its arguments.
+pub enum Need {
+    Context,
+    ContextMut,
+    Service(TypeId, fn() -> &'static str),
+}
+
+impl Need {
+    pub const fn service<T: Service>() -> Self {
+        Self::Service(TypeId::of::<T>(), type_name::<T>)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a service",
+    label = "calls on several threads share it",
+    note = "a service is `Sized + Send + Sync + 'static`; use `Arc` and `Mutex` in place of `Rc` and `RefCell`"
+)]
+pub trait Service: Any + Send + Sync + Sized {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Any + Send + Sync> Service for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "a model cannot send a reference to `{Self}`",
+    label = "only `&str` and the `ToolContext` are borrowed without `#[inject]`",
+    note = "if it is a service, put `#[inject]` before the parameter; if the model sends it, take it by value"
+)]
+pub trait Context {
+    fn of(context: &mut ToolContext) -> &mut Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl Context for ToolContext {
+    fn of(context: &mut ToolContext) -> &mut Self {
+        context
+    }
+}
+
+/// Boxes a call's future. The compiler shows this name when a tool's future is not `Send`.
+#[inline]
+pub fn send_between_threads<'a>(
+    future: impl Future<Output = Result<Output, ToolError>> + MaybeSend + 'a,
+) -> BoxFuture<'a, Result<Output, ToolError>> {
+    Box::pin(future)
+}
+
+/// A parameter of a registered tool.
+pub(super) struct Slot {
+    pub(super) parameter: &'static Parameter,
+    /// What an absent argument reads as: its default, or `null`.
+    pub(super) fallback: Document<'static>,
+    /// The keys of a flattened struct that shares the arguments with other parameters.
+    pub(super) shared_keys: Option<Vec<String>>,
+    pub(super) is_flattened: bool,
+}
+
+impl Slot {
+    #[inline]
+    fn named_value<'a>(&'a self, arguments: Arguments<'a>) -> Json<'a> {
+        let sent = arguments.json().get(self.parameter.name);
+        sent.filter(|value| !matches!(value.node(), Node::Null))
+            .unwrap_or(self.fallback.root())
+    }
+
+    /// The arguments with only a flattened struct's keys, as it may deny unknown fields.
+    fn fields<'a>(&self, arguments: Arguments<'a>) -> Cow<'a, Document<'a>> {
+        match &self.shared_keys {
+            Some(keys) => Cow::Owned(arguments.narrowed(|key| keys.iter().any(|own| own == key))),
+            None => Cow::Borrowed(arguments.document()),
+        }
+    }
+
+    fn verify(&self, arguments: Arguments<'_>) -> Option<Issue> {
+        let verify = self.parameter.ty.verify;
+        if self.is_flattened {
+            return verify(self.fields(arguments).root()).err();
+        }
+        let mut issue = verify(self.named_value(arguments)).err()?;
+        issue.nest_under(self.parameter.name);
+        Some(issue)
+    }
+}
+
+pub(super) struct Function {
+    pub(super) slots: Vec<Slot>,
+    pub(super) implementation: Option<&'static Implementation>,
+}
+
+impl Body for Function {
+    #[inline]
+    fn run<'a>(&'a self, invocation: Invocation<'a>) -> BoxFuture<'a, Result<Output, ToolError>> {
+        match self.implementation {
+            Some(implementation) => (implementation.call)(Reader {
+                slots: self.slots.iter(),
+                invocation,
+            }),
+            None => {
+                Box::pin(async { Err(ToolError::failed("this tool has no implementation here")) })
+            }
+        }
+    }
+
+    fn verify(&self, arguments: Arguments<'_>) -> Vec<Issue> {
+        self.slots
+            .iter()
+            .filter_map(|slot| slot.verify(arguments))
+            .collect()
+    }
+}
+
+/// Hands out one call's parameters, arguments in the order of the table.
+pub struct Reader<'a> {
+    slots: slice::Iter<'a, Slot>,
+    invocation: Invocation<'a>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn argument<T: Argument>(&mut self) -> Result<T, ToolError> {
+        let slot = self.next_slot();
+        if !slot.is_flattened {
+            return self.decode(slot, slot.named_value(self.invocation.arguments));
+        }
+        self.decode(slot, slot.fields(self.invocation.arguments).root())
+    }
+
+    pub fn borrowed_argument<T: Deserialize<'a>>(&mut self) -> Result<T, ToolError> {
+        let slot = self.next_slot();
+        self.decode(slot, slot.named_value(self.invocation.arguments))
+    }
+
+    #[inline]
+    fn next_slot(&mut self) -> &'a Slot {
+        self.slots
+            .next()
+            .expect("the macro writes a table row for each argument")
+    }
+
+    #[inline]
+    fn decode<'v, T: Deserialize<'v>>(&self, slot: &Slot, value: Json<'v>) -> Result<T, ToolError> {
+        match value.decode() {
+            Ok(value) => Ok(value),
+            Err(issue) => Err(self.refusal(slot, issue)),
+        }
+    }
+
+    /// Names the later arguments' faults too, so that one correction is enough.
+    #[cold]
+    fn refusal(&self, slot: &Slot, mut issue: Issue) -> ToolError {
+        if !slot.is_flattened {
+            issue.nest_under(slot.parameter.name);
+        }
+        let later = self
+            .slots
+            .clone()
+            .filter_map(|slot| slot.verify(self.invocation.arguments));
+        ToolError::invalid_arguments([issue].into_iter().chain(later).collect())
+    }
+
+    pub fn optional_service<T: Service>(&self) -> Option<&'a T> {
+        self.invocation.services.get()
+    }
+
+    pub fn service<T: Service>(&self) -> &'a T {
+        self.optional_service()
+            .expect("a registry refuses a tool whose service is missing")
+    }
+
+    pub fn context<T: Context + ?Sized>(&mut self) -> &'a mut T {
+        T::of(
+            self.invocation
+                .context
+                .take()
+                .expect("a tool that needs the context is given one, and takes it once"),
+        )
+    }
+}

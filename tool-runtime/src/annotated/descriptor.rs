@@ -1,0 +1,127 @@
+//! The static data that describes an annotated function.
+
+use std::fmt;
+use std::panic::Location;
+use std::time::Duration;
+
+use schemars::{Schema, SchemaGenerator};
+
+use super::call::{Need, Reader};
+use super::parameter::Parameter;
+use crate::error::ToolError;
+use crate::output::Output;
+use crate::platform::BoxFuture;
+
+pub(super) type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
+
+/// An annotated function, as a registry takes it.
+///
+/// `#[tool] async fn add` defines one named `ADD_TOOL`, so `.register(&ADD_TOOL)` adds that tool
+/// without [`discover!`](crate::discover).
+pub struct Descriptor {
+    #[doc(hidden)]
+    pub module: &'static str,
+    #[doc(hidden)]
+    pub location: &'static Location<'static>,
+    #[doc(hidden)]
+    pub contract: Contract,
+    /// `None` for a definition, and for code that belongs to the other side.
+    #[doc(hidden)]
+    pub implementation: Option<Implementation>,
+}
+
+pub enum Contract {
+    Own(&'static Interface),
+    Implements(&'static Descriptor),
+}
+
+pub struct Interface {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub parameters: &'static [Parameter],
+    pub result: Option<SchemaOf>,
+    pub tags: &'static [&'static str],
+    pub similes: &'static [&'static str],
+    pub examples: &'static [Example],
+    pub read_only: bool,
+    pub idempotent: bool,
+    pub destructive: bool,
+    pub confirm: bool,
+    pub blocking: bool,
+    pub retries: u32,
+    pub timeout: Option<Duration>,
+    pub cache: Option<Duration>,
+    pub rate_limit: Option<(u32, Duration)>,
+}
+
+/// Values are JSON text.
+pub struct Example {
+    pub input: &'static str,
+    pub output: Option<&'static str>,
+    pub explanation: Option<&'static str>,
+}
+
+pub struct Implementation {
+    pub needs: &'static [Need],
+    pub call: for<'a> fn(Reader<'a>) -> BoxFuture<'a, Result<Output, ToolError>>,
+}
+
+impl Interface {
+    pub const EMPTY: Self = Self {
+        name: "",
+        description: "",
+        parameters: &[],
+        result: None,
+        tags: &[],
+        similes: &[],
+        examples: &[],
+        read_only: false,
+        idempotent: false,
+        destructive: false,
+        confirm: false,
+        blocking: false,
+        retries: 0,
+        timeout: None,
+        cache: None,
+        rate_limit: None,
+    };
+}
+
+impl Descriptor {
+    #[doc(hidden)]
+    #[track_caller]
+    pub const fn at(module: &'static str) -> Self {
+        Self {
+            module,
+            location: Location::caller(),
+            contract: Contract::Own(&Interface::EMPTY),
+            implementation: None,
+        }
+    }
+
+    pub(super) fn interface(&self) -> &'static Interface {
+        match self.contract {
+            Contract::Own(interface) => interface,
+            Contract::Implements(definition) => definition.interface(),
+        }
+    }
+
+    /// The descriptor that holds this one's interface: its definition, or else itself.
+    pub(super) fn definition(&self) -> &Self {
+        match self.contract {
+            Contract::Own(_) => self,
+            Contract::Implements(definition) => definition,
+        }
+    }
+
+    pub(super) fn origin(&self) -> String {
+        format!("{}:{}", self.location.file(), self.location.line())
+    }
+}
+
+/// The tool's name and where it is written.
+impl fmt::Debug for Descriptor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "tool `{}` ({})", self.interface().name, self.origin())
+    }
+}

@@ -1,0 +1,126 @@
+//! Finds the annotated functions in the places that `discover!` names.
+
+use std::collections::{BTreeSet, HashSet};
+use std::panic::Location;
+use std::ptr;
+
+use super::descriptor::Descriptor;
+use crate::tool::{BuildError, IntoTool, Tool};
+
+pub struct Entry(pub &'static Descriptor);
+
+inventory::collect!(Entry);
+
+/// The tools in `places`, which are paths as written in the module `here`.
+#[track_caller]
+pub fn discover(here: &str, places: &[&str]) -> Vec<Result<Tool, BuildError>> {
+    let mut linked: Vec<_> = inventory::iter::<Entry>().map(|entry| entry.0).collect();
+    // The linker's order is arbitrary, and errors should read the same every time.
+    linked.sort_by_key(|descriptor| (descriptor.module, descriptor.location.line()));
+    let has_tools = |module: &String| {
+        linked
+            .iter()
+            .any(|descriptor| is_within(descriptor.module, module))
+    };
+
+    let (mut modules, mut tools) = (Vec::new(), Vec::new());
+    for place in places {
+        match meanings(here, place).into_iter().find(has_tools) {
+            Some(module) => modules.push(module),
+            None => tools.push(Err(nothing_in(place, &linked))),
+        }
+    }
+    linked.retain(|descriptor| {
+        modules
+            .iter()
+            .any(|module| is_within(descriptor.module, module))
+    });
+    tools.extend(one_for_each_definition(linked).map(IntoTool::into_tool));
+    tools
+}
+
+/// The modules that a path may stand for. As in Rust, a child of `here` comes before a crate.
+fn meanings(here: &str, place: &str) -> Vec<String> {
+    let place = place.replace(' ', "");
+    let mut module: Vec<_> = here.split("::").collect();
+    for segment in place.split("::") {
+        match segment {
+            "crate" => module.truncate(1),
+            "super" => drop(module.pop()),
+            "self" => {}
+            name => module.push(name),
+        }
+    }
+    vec![module.join("::"), place]
+}
+
+fn is_within(module: &str, place: &str) -> bool {
+    module
+        .strip_prefix(place)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+}
+
+/// Keeps every implementation that runs here, and a definition only if it has none.
+fn one_for_each_definition(
+    mut found: Vec<&'static Descriptor>,
+) -> impl Iterator<Item = &'static Descriptor> {
+    found.sort_by_key(|descriptor| descriptor.implementation.is_none());
+    let mut seen = HashSet::new();
+    found.into_iter().filter(move |descriptor| {
+        seen.insert(ptr::from_ref(descriptor.definition())) || descriptor.implementation.is_some()
+    })
+}
+
+#[track_caller]
+fn nothing_in(place: &str, linked: &[&Descriptor]) -> BuildError {
+    let modules: BTreeSet<_> = linked.iter().map(|descriptor| descriptor.module).collect();
+    let advice = match Vec::from_iter(modules).join("`, `") {
+        none if none.is_empty() => "put `#[tool]` on an async function there".to_owned(),
+        some => format!(
+            "there are tools in `{some}` (name a renamed or re-exported place as `path as \"its::own::path\"`)"
+        ),
+    };
+    let (place, caller) = (place.replace(' ', ""), Location::caller());
+    BuildError::new(format!(
+        "`discover!` ({}:{}) found no tools in `{place}`; {advice}",
+        caller.file(),
+        caller.line()
+    ))
+}
+
+/// A [`RegistryBuilder`](crate::RegistryBuilder) with the `#[tool]` functions of the crates and
+/// modules named, and of the modules inside them. With no names, it has this crate's.
+///
+/// Nothing else is registered, so a dependency cannot add a tool of its own. A place that has no
+/// tools fails [`build`](crate::RegistryBuilder::build).
+///
+/// ```
+/// mod weather {
+///     /// Says whether it will rain.
+///     #[tool_runtime::tool]
+///     async fn will_it_rain() -> bool {
+///         true
+///     }
+/// }
+///
+/// fn main() -> Result<(), tool_runtime::BuildError> {
+///     let registry = tool_runtime::discover!(crate::weather).build()?;
+///     assert!(registry.has("will_it_rain"));
+///     Ok(())
+/// }
+/// ```
+///
+/// Tools are matched by the path that they are defined at. Give that path for a dependency that
+/// you renamed, or a module that is re-exported: `discover!(defi::vault as "tools::vault")`.
+#[macro_export]
+macro_rules! discover {
+    () => {
+        $crate::Registry::builder().register_many($crate::__private::discover(::core::module_path!(), &["crate"]))
+    };
+    ($($($segment:ident)::+ $(as $defined_at:literal)?),+ $(,)?) => {{
+        // A crate that the code never names is not linked.
+        $(use $($segment)::+::{};)+
+        let places = [$([$($defined_at,)? ::core::stringify!($($segment)::+)][0]),+];
+        $crate::Registry::builder().register_many($crate::__private::discover(::core::module_path!(), &places))
+    }};
+}

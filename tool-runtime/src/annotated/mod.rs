@@ -1,0 +1,29 @@
+//! What `#[tool]` and `discover!` expand to, and how that becomes a [`Tool`](crate::Tool).
+//!
+//! The macro writes data and one closure. All the logic is here, compiled once.
+
+mod assemble;
+mod call;
+mod compile_time;
+mod descriptor;
+mod discovery;
+mod input_schema;
+mod parameter;
+mod result;
+
+pub use compile_time::Signature;
+pub use descriptor::Descriptor;
+
+/// Not public API: the names that generated code uses.
+pub mod support {
+    pub use std::string::String;
+
+    pub use inventory::submit;
+
+    pub use super::call::{Need, send_between_threads};
+    pub use super::compile_time::{End, Fallback, Literal, Probe, Signature};
+    pub use super::descriptor::{Contract, Descriptor, Example, Implementation, Interface};
+    pub use super::discovery::{Entry, discover};
+    pub use super::parameter::{Parameter, Rule};
+    pub use super::result::{finish, result_schema};
+}

@@ -1,0 +1,140 @@
+//! From what a function returns to a call's result.
+//!
+//! The `Marker` parameters keep blanket impls apart from the others; inference finds the one that fits.
+
+use std::error::Error;
+use std::fmt;
+
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::Serialize;
+
+use super::descriptor::SchemaOf;
+use crate::error::ToolError;
+use crate::output::{Content, Output};
+
+/// The schema of the value in a result, if it is JSON.
+pub const fn result_schema<R, T: Success<Marker>, E, Marker>(
+    _split: fn(R) -> Result<T, E>,
+) -> Option<SchemaOf> {
+    T::SCHEMA
+}
+
+pub fn finish<R, T: Success<A>, E: Failure<Route, B>, Route, A, B>(
+    split: fn(R) -> Result<T, E>,
+    _route: Route,
+    returned: R,
+) -> Result<Output, ToolError> {
+    match split(returned) {
+        Ok(value) => value.into_output(),
+        Err(error) => Err(error.into_error()),
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot return `{Self}`",
+    label = "needs `Serialize` and `JsonSchema`",
+    note = "add `#[derive(serde::Serialize, schemars::JsonSchema)]` to the type, or return `Content`, `Vec<Content>` or `Output`"
+)]
+pub trait Success<Marker> {
+    const SCHEMA: Option<SchemaOf> = None;
+
+    fn into_output(self) -> Result<Output, ToolError>;
+}
+
+pub enum Blanket {}
+pub enum Special {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + JsonSchema> Success<Blanket> for T {
+    const SCHEMA: Option<SchemaOf> = Some(SchemaGenerator::subschema_for::<T>);
+
+    fn into_output(self) -> Result<Output, ToolError> {
+        Output::serialize(&self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Success<Special> for Output {
+    fn into_output(self) -> Result<Output, ToolError> {
+        Ok(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Success<Special> for Content {
+    fn into_output(self) -> Result<Output, ToolError> {
+        Ok(self.into())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Success<Special> for Vec<Content> {
+    fn into_output(self) -> Result<Output, ToolError> {
+        Ok(Output::content(self))
+    }
+}
+
+/// The route of an error that says for itself what `ToolError` it is.
+pub struct ByConversion;
+
+/// The route of every other error.
+pub struct ByMessage;
+
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot fail with `{Self}`",
+    label = "this error has no message for the model",
+    note = "implement `std::error::Error` or `Into<ToolError>` for it, or use `ToolError`, `String` or `anyhow::Error`"
+)]
+pub trait Failure<Route, Marker> {
+    fn into_error(self) -> ToolError;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<ToolError>> Failure<ByConversion, Blanket> for E {
+    fn into_error(self) -> ToolError {
+        self.into()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<Box<dyn Error + Send + Sync>>> Failure<ByMessage, Blanket> for E {
+    fn into_error(self) -> ToolError {
+        ToolError::from_error(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Failure<ByMessage, Special> for Box<dyn Error> {
+    fn into_error(self) -> ToolError {
+        ToolError::from_error(sendable(&*self))
+    }
+}
+
+/// A copy of an error's chain that can leave its thread: each message, and any `ToolError` whole.
+fn sendable(error: &(dyn Error + 'static)) -> Box<dyn Error + Send + Sync> {
+    match error.downcast_ref::<ToolError>() {
+        Some(own) => Box::new(own.clone()),
+        None => Box::new(Copied {
+            message: error.to_string(),
+            source: error.source().map(sendable),
+        }),
+    }
+}
+
+#[derive(Debug)]
+struct Copied {
+    message: String,
+    source: Option<Box<dyn Error + Send + Sync>>,
+}
+
+impl fmt::Display for Copied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Error for Copied {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.source.as_deref().map(|source| source as _)
+    }
+}
