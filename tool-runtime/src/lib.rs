@@ -9,6 +9,8 @@ mod registry;
 pub use registry::{Call, Registry, RegistryBuilder};
 
 // Policies
+mod policy;
+pub use policy::{CallInfo, Hook};
 
 // Annotated functions
 mod annotated;

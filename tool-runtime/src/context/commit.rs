@@ -40,6 +40,7 @@ impl ToolContext {
         &mut self,
         receipt: Option<Receipt>,
     ) -> Result<Actions, ToolError> {
+        let is_stored = self.has_writes() || receipt.is_some();
         let Staged {
             state,
             artifacts,
@@ -59,8 +60,7 @@ impl ToolContext {
             let stored = self.store.scratch().get(&key).await?;
             scratch.push(change(key, write.apply(stored)?).expiring_in(TEMP_LIFETIME));
         }
-        if !(writes.is_empty() && artifacts.is_empty() && memories.is_empty() && receipt.is_none())
-        {
+        if is_stored {
             let commit = Commit {
                 relied_on,
                 writes,
@@ -84,6 +84,19 @@ impl ToolContext {
                 .await?;
         }
         Ok(actions)
+    }
+
+    /// Whether a commit would write to the store.
+    pub(crate) fn has_writes(&self) -> bool {
+        let Staged {
+            state,
+            artifacts,
+            memories,
+            ..
+        } = &self.staged;
+        !(state.writes.keys().all(state::is_temporary)
+            && artifacts.is_empty()
+            && memories.is_empty())
     }
 
     /// Forgets what a failed attempt read and wrote.

@@ -22,10 +22,10 @@ use serde::Serialize;
 pub use artifacts::{Artifact, Artifacts, ArtifactsMut};
 pub use caller::{Caller, Scope};
 pub(crate) use commit::Receipt;
-pub(crate) use consent::Consent;
 pub use consent::{Approver, ConsentRequest, Decision};
+pub(crate) use consent::{Consent, SharedApprover};
 pub use journal::Journal;
-pub(crate) use link::Link;
+pub(crate) use link::{Link, Status};
 pub use memory::{Memory, MemoryMut, Recollection};
 pub(crate) use signals::ProgressSink;
 pub use signals::{Cancellation, Progress};
@@ -173,7 +173,9 @@ impl ToolContext {
                 .link
                 .status
                 .send_modify(|status| status.approved = true),
-            Decision::Deny | Decision::CannotAsk(_) => {}
+            Decision::Deny | Decision::CannotAsk(_) => {
+                self.link.status.send_modify(|status| status.refused = true)
+            }
             Decision::AskFirst => {
                 self.link
                     .status

@@ -3,13 +3,15 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::catalog::Catalog;
 use super::{Registry, Runtime};
 use crate::limits::Limits;
+use crate::policy::{Environment, Hook, Operator};
 use crate::schema::Reading;
 use crate::store::Store;
-use crate::tool::{BuildError, IntoTool, Services, Tool};
+use crate::tool::{BuildError, IntoTool, Policy, Services, Tool};
 
 /// Builds a [`Registry`]. Mistakes are collected, and [`build`](Self::build) reports them together.
 #[derive(Default)]
@@ -22,6 +24,7 @@ pub struct RegistryBuilder {
     pub(crate) store: Option<Store>,
     limits: Option<Limits>,
     reading: Option<Reading>,
+    operator: Operator,
 }
 
 impl RegistryBuilder {
@@ -45,6 +48,7 @@ impl RegistryBuilder {
         self.unavailable.extend(other.unavailable);
         self.problems.extend(other.problems);
         self.services.extend(other.services);
+        self.operator.merge(other.operator);
         self.store = other.store.or(self.store);
         self.limits = other.limits.or(self.limits);
         self.reading = other.reading.or(self.reading);
@@ -93,15 +97,56 @@ impl RegistryBuilder {
         self
     }
 
+    /// Gives consent in advance to every call of this tool, whatever its arguments and terms.
+    pub fn approve(mut self, tool: impl Into<String>) -> Self {
+        self.operator.approved.insert(tool.into());
+        self
+    }
+
+    /// Changes the policy that a tool declares. A destructive tool keeps `confirm`; use
+    /// [`approve`](Self::approve) for that.
+    pub fn policy(
+        mut self,
+        tool: impl Into<String>,
+        change: impl Fn(&mut Policy) + Send + Sync + 'static,
+    ) -> Self {
+        self.operator
+            .overrides
+            .push((tool.into(), Box::new(change)));
+        self
+    }
+
+    /// Adds a rule of your own. Hooks run in this order before a call, and in reverse after it.
+    pub fn hook(mut self, hook: impl Hook) -> Self {
+        self.operator.hooks.push(Box::new(hook));
+        self
+    }
+
+    /// How long an idempotency key is remembered. 30 days by default.
+    pub fn idempotency_lifetime(mut self, lifetime: Duration) -> Self {
+        self.operator.key_lifetime = Some(lifetime);
+        self
+    }
+
+    /// Puts each call's arguments, which may hold secrets, in its `tracing` span.
+    pub fn trace_arguments(mut self) -> Self {
+        self.operator.traces_arguments = true;
+        self
+    }
+
     /// Builds the registry.
     ///
     /// # Errors
     /// Faulty tools, names used twice and missing services, each with its place in the source.
     pub fn build(mut self) -> Result<Registry, BuildError> {
-        let runtime = Runtime {
+        let environment = Environment {
             services: self.services,
             store: self.store.unwrap_or_else(Store::memory),
             limits: self.limits.unwrap_or_default(),
+            operator: self.operator,
+        };
+        let runtime = Runtime {
+            environment: Arc::new(environment),
             reading: self.reading.unwrap_or_default(),
             in_flight: 0.into(),
         };
@@ -111,6 +156,15 @@ impl RegistryBuilder {
             self.problems.extend_from_slice(error.problems());
         }
         BuildError::of(self.problems)?;
+        let named = runtime.environment.operator.names();
+        let unknown = named
+            .filter(|name| !catalog.unavailable.contains_key(*name))
+            .filter_map(|name| catalog.find(name).err());
+        BuildError::of(
+            unknown
+                .map(|error| format!("in an approval or a policy override: {error}"))
+                .collect(),
+        )?;
         Ok(Registry::with(catalog, Arc::new(runtime)))
     }
 }

@@ -1,19 +1,16 @@
 //! A call's path: find the tool, read the arguments, run, check the result, commit.
 
-use std::any::Any;
-use std::future::poll_fn;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::task::Poll;
+
+use tracing::field::{Empty, display};
+use tracing::{Instrument, Level};
 
 use super::{Call, Registry, Runtime};
 use crate::arguments::{Arguments, Input};
-use crate::context::ToolContext;
-use crate::error::{ErrorKind, ToolError};
+use crate::error::{ToolError, excerpt};
 use crate::limits::exceeded;
 use crate::output::Output;
-use crate::tool::{ContextUse, Invocation};
+use crate::policy::{Request, isolated};
 
 impl Registry {
     /// Calls a tool with JSON text or a `serde_json::Value`, as the default caller.
@@ -33,45 +30,66 @@ impl Registry {
     /// # Errors
     /// As for [`call`](Self::call).
     pub async fn run(&self, call: Call<'_>) -> Result<Output, ToolError> {
-        let runtime = &*self.runtime;
-        let entry = self.catalog().find(&call.name)?.clone();
-        let _slot = Slot::take(runtime)?;
-        let tool = &entry.tool;
-        let document = tool.read(call.arguments, runtime.reading, &runtime.limits)?;
-        let mut context = (tool.context_use() != ContextUse::None)
-            .then(|| Box::new(ToolContext::on_store(runtime.store.clone(), call.caller)));
-        let invocation = Invocation {
-            arguments: Arguments::new(&document),
-            services: &runtime.services,
-            context: context.as_deref_mut(),
-        };
-        let output = isolated(async { tool.run(invocation).await }).await?;
-        tool.check_result(&output, &runtime.limits)?;
-        match &mut context {
-            Some(context) => Ok(output.with_actions(Box::pin(context.commit()).await?)),
-            None => Ok(output),
+        if tracing::span_enabled!(Level::INFO) {
+            return Box::pin(self.run_in_span(call)).await;
         }
+        self.dispatch(call, None).await
     }
-}
 
-/// Turns a panic into that call's error.
-async fn isolated(
-    run: impl Future<Output = Result<Output, ToolError>>,
-) -> Result<Output, ToolError> {
-    let mut run = pin!(run);
-    poll_fn(|task| {
-        catch_unwind(AssertUnwindSafe(|| run.as_mut().poll(task)))
-            .unwrap_or_else(|panic| Poll::Ready(Err(panicked(&*panic))))
-    })
-    .await
-}
+    async fn run_in_span(&self, call: Call<'_>) -> Result<Output, ToolError> {
+        let span = tracing::info_span!(
+            "tool_call",
+            tool = excerpt(&call.name, 64),
+            id = call.id.as_deref().map(|id| excerpt(id, 128)),
+            user = call.caller.user_id(),
+            arguments = Empty,
+            error = Empty,
+        );
+        let result = self
+            .dispatch(call, Some(&span))
+            .instrument(span.clone())
+            .await;
+        if let Err(error) = &result {
+            // Only the kind, since a message may quote the arguments.
+            span.record("error", tracing::field::debug(error.kind()));
+        }
+        result
+    }
 
-/// A panic's text is for the operator: `unwrap` prints whatever the value held.
-#[cold]
-fn panicked(panic: &(dyn Any + Send)) -> ToolError {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    let text = text.or(panic.downcast_ref::<&str>().copied());
-    ToolError::new(ErrorKind::Panicked, "the tool panicked").with_source(text.unwrap_or("panic"))
+    #[inline]
+    async fn dispatch(
+        &self,
+        call: Call<'_>,
+        span: Option<&tracing::Span>,
+    ) -> Result<Output, ToolError> {
+        let Runtime {
+            environment,
+            reading,
+            ..
+        } = &*self.runtime;
+        let entry = self.catalog().find(&call.name)?.clone();
+        let _slot = Slot::take(&self.runtime)?;
+        let document = entry
+            .tool
+            .read(call.arguments, *reading, &environment.limits)?;
+        let arguments = Arguments::new(&document);
+        if let Some(span) = span.filter(|_| environment.operator.traces_arguments) {
+            span.record("arguments", display(arguments));
+        }
+        if entry.is_plain() && call.idempotency_key.is_none() {
+            return isolated(entry.run_plain(arguments, call.cancellation.as_ref(), environment))
+                .await;
+        }
+        let request = Request {
+            arguments,
+            caller: call.caller,
+            id: call.id,
+            idempotency_key: call.idempotency_key,
+            cancellation: call.cancellation,
+            progress: call.progress,
+        };
+        isolated(Box::pin(entry.run(request, environment))).await
+    }
 }
 
 /// One of the calls that may be in flight.
@@ -82,7 +100,7 @@ impl<'a> Slot<'a> {
     fn take(runtime: &'a Runtime) -> Result<Self, ToolError> {
         let (taken, limit) = (
             runtime.in_flight.fetch_add(1, Ordering::Relaxed),
-            runtime.limits.calls_in_flight,
+            runtime.environment.limits.calls_in_flight,
         );
         let slot = Self(&runtime.in_flight);
         if taken >= limit {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Runtime;
 use crate::error::{ErrorKind, ToolError, excerpt, nearest};
+use crate::policy::Governed;
 use crate::tool::{BuildError, Tool};
 
 #[derive(Default)]
@@ -14,10 +15,8 @@ pub(super) struct Catalog {
     pub(super) unavailable: BTreeMap<String, String>,
 }
 
-/// A registered tool. Subsets share it.
-pub(super) struct Entry {
-    pub(super) tool: Tool,
-}
+/// A registered tool. Subsets share it, and so its rate limit and its cache.
+pub(super) type Entry = Governed;
 
 impl Catalog {
     pub(super) fn of(entries: Vec<Arc<Entry>>) -> Self {
@@ -34,14 +33,15 @@ impl Catalog {
     pub(super) fn add(&mut self, tools: Vec<Tool>, runtime: &Runtime) -> Result<(), BuildError> {
         let (mut added, mut problems) = (BTreeMap::<_, Arc<Entry>>::new(), Vec::new());
         for tool in tools {
-            problems.extend(tool.missing_services(&runtime.services));
+            problems.extend(tool.missing_services(&runtime.environment.services));
             if let Some(first) = self.entries.get(tool.name()).or(added.get(tool.name())) {
                 problems.push(format!(
                     "{tool} has the same name as the one at {}; rename one of them",
                     first.tool.origin()
                 ));
             }
-            added.insert(tool.name().to_owned(), Arc::new(Entry { tool }));
+            let entry = Entry::new(tool, &runtime.environment, &mut problems);
+            added.insert(entry.tool.name().to_owned(), Arc::new(entry));
         }
         BuildError::of(problems)?;
         self.unavailable.retain(|name, _| !added.contains_key(name));

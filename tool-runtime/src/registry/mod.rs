@@ -18,9 +18,10 @@ pub use request::Call;
 
 use crate::error::ToolError;
 use crate::limits::Limits;
+use crate::policy::Environment;
 use crate::schema::Reading;
 use crate::store::Store;
-use crate::tool::{BuildError, IntoTool, Services, Tool};
+use crate::tool::{BuildError, IntoTool, Tool};
 
 /// Tools by name, with the services, store and limits that their calls use.
 ///
@@ -39,9 +40,7 @@ struct Tools {
 
 /// What a registry shares with its subsets.
 struct Runtime {
-    services: Services,
-    store: Store,
-    limits: Limits,
+    environment: Arc<Environment>,
     reading: Reading,
     in_flight: AtomicUsize,
 }
@@ -171,12 +170,12 @@ impl Registry {
 
     /// The limits that calls are held to.
     pub fn limits(&self) -> &Limits {
-        &self.runtime.limits
+        &self.runtime.environment.limits
     }
 
     /// Where state, artifacts and memory are kept.
     pub fn store(&self) -> &Store {
-        &self.runtime.store
+        &self.runtime.environment.store
     }
 
     /// A number that grows whenever a tool is registered or unregistered.

@@ -174,7 +174,7 @@ impl Definition {
     }
 
     /// What is wrong with the definition, its schemas' keywords aside.
-    pub(super) fn faults(&self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn faults(&self) -> impl Iterator<Item = &'static str> {
         let is_portable = self.name.len() <= 64
             && self
                 .name

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use sqlx::pool::PoolConnection;
 use sqlx::{Connection, Pool, SqlStr};
@@ -184,6 +185,10 @@ impl<D: Dialect> Shared<D> {
 impl<D: Dialect> Backend for SqlStore<D> {
     fn is_durable(&self) -> bool {
         true
+    }
+
+    fn conceal(&self, text: String) -> String {
+        BASE64_STANDARD.encode(Sha256::digest(text))
     }
 
     fn get<'a>(&'a self, key: &'a Key) -> Reply<'a, Option<Vec<u8>>> {

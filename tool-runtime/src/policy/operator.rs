@@ -1,0 +1,61 @@
+//! What whoever runs the tools may decide over their authors' heads.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::hooks::ErasedHook;
+use crate::tool::{Policy, Tool};
+
+const DEFAULT_KEY_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+type Override = Box<dyn Fn(&mut Policy) + Send + Sync>;
+
+#[derive(Default)]
+pub(crate) struct Operator {
+    pub(crate) approved: BTreeSet<String>,
+    pub(crate) overrides: Vec<(String, Override)>,
+    pub(crate) hooks: Vec<Box<dyn ErasedHook>>,
+    pub(crate) key_lifetime: Option<Duration>,
+    pub(crate) traces_arguments: bool,
+}
+
+impl Operator {
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.approved.extend(other.approved);
+        self.overrides.extend(other.overrides);
+        self.hooks.extend(other.hooks);
+        self.key_lifetime = other.key_lifetime.or(self.key_lifetime);
+        self.traces_arguments |= other.traces_arguments;
+    }
+
+    /// The tools that the operator has named.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        self.approved
+            .iter()
+            .chain(self.overrides.iter().map(|(name, _)| name))
+    }
+
+    pub(super) fn key_lifetime(&self) -> Duration {
+        self.key_lifetime.unwrap_or(DEFAULT_KEY_LIFETIME)
+    }
+
+    pub(super) fn policy_for(&self, tool: &Tool, problems: &mut Vec<String>) -> Policy {
+        let mut overrides = self
+            .overrides
+            .iter()
+            .filter(|(name, _)| name == tool.name())
+            .peekable();
+        if overrides.peek().is_none() {
+            return tool.definition().policy.clone();
+        }
+        let mut definition = tool.definition().clone();
+        overrides.for_each(|(_, change)| change(&mut definition.policy));
+        definition.policy.confirm |= definition.destructive;
+        problems.extend(
+            definition
+                .faults()
+                .map(|fault| format!("{tool}, with its policy overridden: {fault}")),
+        );
+        definition.policy
+    }
+}
