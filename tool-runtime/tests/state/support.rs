@@ -1,0 +1,118 @@
+//! Empty stores of each kind.
+
+use tempfile::TempDir;
+use tool_runtime::{Caller, Store, ToolContext};
+
+/// Where a test keeps its data.
+pub struct Place {
+    pub url: String,
+    pub store: Store,
+    _folder: Option<TempDir>,
+}
+
+impl Place {
+    fn at(url: String, folder: Option<TempDir>) -> Self {
+        Self {
+            store: Store::open(&url).unwrap(),
+            url,
+            _folder: folder,
+        }
+    }
+
+    pub async fn memory() -> Self {
+        Self::at("memory".into(), None)
+    }
+
+    #[cfg(feature = "sqlite")]
+    pub async fn sqlite() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self::at(
+            format!("sqlite:{}/new folder/store.db", folder.path().display()),
+            Some(folder),
+        )
+    }
+
+    #[cfg(feature = "postgres")]
+    pub async fn postgres() -> Self {
+        use std::hash::{BuildHasher, RandomState};
+        let database = format!("test_{:x}", RandomState::new().hash_one(()));
+        on_postgres(
+            &format!("{}/postgres", postgres_server()),
+            &format!("CREATE DATABASE {database}"),
+        )
+        .await;
+        Self::at(format!("{}/{database}", postgres_server()), None)
+    }
+
+    /// The same data as another process would see it; in memory, the same store.
+    pub fn reopened(&self) -> Store {
+        if self.store.is_durable() {
+            Store::open(&self.url).unwrap()
+        } else {
+            self.store.clone()
+        }
+    }
+
+    pub fn context(&self, user: &str, session: &str) -> ToolContext {
+        self.context_for(caller(user, session))
+    }
+
+    pub fn context_for(&self, caller: Caller) -> ToolContext {
+        ToolContext::on_store(self.store.clone(), caller)
+    }
+}
+
+pub fn caller(user: &str, session: &str) -> Caller {
+    Caller::new().user(user).session(session)
+}
+
+#[cfg(feature = "postgres")]
+pub fn postgres_server() -> String {
+    std::env::var("TOOL_RUNTIME_TEST_POSTGRES").expect("run this through .ci/suites/postgres.sh")
+}
+
+#[cfg(feature = "postgres")]
+pub async fn on_postgres(url: &str, sql: &str) {
+    use sqlx::Connection;
+    let mut connection = sqlx::PgConnection::connect(url).await.unwrap();
+    sqlx::raw_sql(sqlx::AssertSqlSafe(sql))
+        .execute(&mut connection)
+        .await
+        .unwrap();
+}
+
+/// Makes a test of each `async fn(Place)` for SQLite and for PostgreSQL.
+macro_rules! on_sql_stores {
+    ($($test:ident),+ $(,)?) => {
+        #[cfg(feature = "sqlite")]
+        mod sqlite {
+            $(#[tokio::test]
+            async fn $test() {
+                super::$test(crate::support::Place::sqlite().await).await;
+            })+
+        }
+
+        #[cfg(feature = "postgres")]
+        mod postgres {
+            $(#[tokio::test]
+            #[ignore = "needs PostgreSQL"]
+            async fn $test() {
+                super::$test(crate::support::Place::postgres().await).await;
+            })+
+        }
+    };
+}
+
+/// Makes a test of each `async fn(Place)` for every store.
+macro_rules! on_every_store {
+    ($($test:ident),+ $(,)?) => {
+        mod in_memory {
+            $(#[tokio::test]
+            async fn $test() {
+                super::$test(crate::support::Place::memory().await).await;
+            })+
+        }
+
+        on_sql_stores!($($test),+);
+    };
+}
