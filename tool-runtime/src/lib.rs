@@ -22,7 +22,7 @@ pub use tool_runtime_macros::tool;
 
 // Tools
 mod tool;
-pub use tool::{BuildError, Definition, Example, Handler, IntoTool, Policy, RateLimit, Tool};
+pub use tool::{BuildError, Definition, Example, Handler, IntoTool, Policy, RateLimit, Schema, Tool};
 
 // Context and stores
 pub mod context;

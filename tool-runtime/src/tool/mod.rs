@@ -7,6 +7,7 @@ mod definition;
 mod handler;
 mod policy;
 mod services;
+mod standalone;
 
 pub use assembled::{IntoTool, Tool};
 pub(crate) use assembled::{Parts, Schemas};
@@ -18,3 +19,4 @@ pub use handler::Handler;
 pub use policy::{Policy, RateLimit};
 pub(crate) use services::Need;
 pub use services::Services;
+pub use standalone::Schema;
