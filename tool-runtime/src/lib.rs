@@ -22,7 +22,9 @@ pub use tool_runtime_macros::tool;
 
 // Tools
 mod tool;
-pub use tool::{BuildError, Definition, Example, Handler, IntoTool, Policy, RateLimit, Schema, Tool};
+pub use tool::{
+    BuildError, Definition, Example, Handler, IntoTool, Policy, RateLimit, Schema, Tool,
+};
 
 // Context and stores
 pub mod context;

@@ -32,19 +32,42 @@ fn the_checker_agrees_with_jsonschema() {
                     converted += 1;
                 }
                 (Err(exact), Err(tolerant)) => {
-                    assert!(!exact.issues().is_empty() && !tolerant.issues().is_empty(), "{case}");
+                    assert!(
+                        !exact.issues().is_empty() && !tolerant.issues().is_empty(),
+                        "{case}"
+                    );
                     refused += 1;
                 }
             }
         }
     }
-    assert!(accepted > 3000 && refused > 3000 && converted > 300, "{accepted} {refused} {converted}");
+    assert!(
+        accepted > 3000 && refused > 3000 && converted > 300,
+        "{accepted} {refused} {converted}"
+    );
 }
 
 #[test]
 fn the_parser_agrees_with_serde_json() {
     const NOISE: [&str; 18] = [
-        "\"", "\\", "{", "]", ",", ":", "-", "0", ".", "e", " ", "\n", "\0", "é", "\\u00e9", "\\ud83d", "\\ud83d\\ude00", "null",
+        "\"",
+        "\\",
+        "{",
+        "]",
+        ",",
+        ":",
+        "-",
+        "0",
+        ".",
+        "e",
+        " ",
+        "\n",
+        "\0",
+        "é",
+        "\\u00e9",
+        "\\ud83d",
+        "\\ud83d\\ude00",
+        "null",
     ];
     let anything = Schema::new(&json!({})).unwrap();
     let mut valid = 0;
@@ -56,9 +79,16 @@ fn the_parser_agrees_with_serde_json() {
             let end = text.ceil_char_boundary(start + rng.usize(..2));
             text.replace_range(start..end, NOISE[rng.usize(..NOISE.len())]);
         }
-        match (anything.check(&text, Reading::Exact), serde_json::from_str::<Value>(&text)) {
+        match (
+            anything.check(&text, Reading::Exact),
+            serde_json::from_str::<Value>(&text),
+        ) {
             (Ok(ours), Ok(theirs)) => {
-                assert_eq!(serde_json::from_str::<Value>(&ours).unwrap(), theirs, "{text}");
+                assert_eq!(
+                    serde_json::from_str::<Value>(&ours).unwrap(),
+                    theirs,
+                    "{text}"
+                );
                 valid += 1;
             }
             (Err(_), Err(_)) => {}

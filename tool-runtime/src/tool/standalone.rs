@@ -38,7 +38,11 @@ impl Schema {
     ///
     /// # Errors
     /// When it is not JSON, or does not pass.
-    pub fn check<'a>(&self, value: impl Into<Input<'a>>, reading: Reading) -> Result<String, ToolError> {
+    pub fn check<'a>(
+        &self,
+        value: impl Into<Input<'a>>,
+        reading: Reading,
+    ) -> Result<String, ToolError> {
         let limits = Limits::default();
         let mut document = value.into().open(reading, &limits)?;
         let checked = self.0.check(&mut document, reading, &limits);

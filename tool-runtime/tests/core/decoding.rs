@@ -33,14 +33,26 @@ fn at(path: &str) -> Result<String, Vec<String>> {
 async fn whole_numbers_are_exact_in_any_spelling() {
     assert_eq!(read::<u32>("2.5e3").await.unwrap(), "2500");
     assert_eq!(read::<u8>("-0.0").await.unwrap(), "0");
-    assert_eq!(read::<u64>("9007199254740993.0").await.unwrap(), "9007199254740993");
-    assert_eq!(read::<i64>("-9223372036854775808").await.unwrap(), i64::MIN.to_string());
-    assert_eq!(read::<u128>(&format!("\"{}\"", u128::MAX)).await.unwrap(), u128::MAX.to_string());
+    assert_eq!(
+        read::<u64>("9007199254740993.0").await.unwrap(),
+        "9007199254740993"
+    );
+    assert_eq!(
+        read::<i64>("-9223372036854775808").await.unwrap(),
+        i64::MIN.to_string()
+    );
+    assert_eq!(
+        read::<u128>(&format!("\"{}\"", u128::MAX)).await.unwrap(),
+        u128::MAX.to_string()
+    );
 }
 
 #[tokio::test]
 async fn numbers_that_do_not_fit_are_refused() {
-    assert_eq!(read::<Vec<u64>>("[1, 18446744073709551616]").await, at("/x/1"));
+    assert_eq!(
+        read::<Vec<u64>>("[1, 18446744073709551616]").await,
+        at("/x/1")
+    );
     assert_eq!(read::<i128>("1e39").await, at("/x"));
     assert_eq!(read::<f64>("1e999").await, at("/x"));
     assert_eq!(read::<f32>("1e-60").await, at("/x"));
@@ -52,13 +64,19 @@ async fn a_long_integer_is_never_rounded_into_a_loose_value() {
     assert_eq!(read::<Box<RawValue>>(long).await.unwrap(), long);
     // Kept only where another dependency has turned on `arbitrary_precision`.
     let loose = read::<serde_json::Value>(long).await;
-    assert!(loose == at("/x") || loose.as_deref() == Ok(long), "{loose:?}");
+    assert!(
+        loose == at("/x") || loose.as_deref() == Ok(long),
+        "{loose:?}"
+    );
 }
 
 #[tokio::test]
 async fn map_keys_are_taken_as_they_are() {
     type Map<K> = BTreeMap<K, u8>;
-    assert_eq!(read::<Map<String>>(r#"{"aB":"1","a_b":2}"#).await.unwrap(), r#"{"aB":1,"a_b":2}"#);
+    assert_eq!(
+        read::<Map<String>>(r#"{"aB":"1","a_b":2}"#).await.unwrap(),
+        r#"{"aB":1,"a_b":2}"#
+    );
     assert_eq!(read::<Map<u8>>(r#"{"1":1}"#).await.unwrap(), r#"{"1":1}"#);
     assert_eq!(read::<Map<u8>>(r#"{"1":1,"01":2}"#).await, at("/x/01"));
 }
@@ -83,10 +101,22 @@ async fn every_enum_representation_is_converted_and_read() {
         Many(Vec<u8>),
     }
     assert_eq!(read::<External>(r#""unit""#).await.unwrap(), r#""Unit""#);
-    assert_eq!(read::<External>(r#"{"Pair":["1",true]}"#).await.unwrap(), r#"{"Pair":[1,true]}"#);
-    assert_eq!(read::<Internal>(r#"{"n":5.0,"t":"count"}"#).await.unwrap(), r#"{"t":"Count","n":5}"#);
-    assert_eq!(read::<Internal>(r#"{"t":"Share","n":2}"#).await.unwrap(), r#"{"t":"Share","n":2.0}"#);
-    assert_eq!(read::<Option<Internal>>(r#"{"t":"Count","n":-1}"#).await, at("/x/n"));
+    assert_eq!(
+        read::<External>(r#"{"Pair":["1",true]}"#).await.unwrap(),
+        r#"{"Pair":[1,true]}"#
+    );
+    assert_eq!(
+        read::<Internal>(r#"{"n":5.0,"t":"count"}"#).await.unwrap(),
+        r#"{"t":"Count","n":5}"#
+    );
+    assert_eq!(
+        read::<Internal>(r#"{"t":"Share","n":2}"#).await.unwrap(),
+        r#"{"t":"Share","n":2.0}"#
+    );
+    assert_eq!(
+        read::<Option<Internal>>(r#"{"t":"Count","n":-1}"#).await,
+        at("/x/n")
+    );
     assert_eq!(read::<Untagged>(r#""[1]""#).await.unwrap(), "[1]");
 }
 
@@ -109,6 +139,8 @@ async fn what_a_type_refuses_is_named_along_with_what_the_schema_refuses() {
         attempts: u8,
     }
     let registry = echo::<Connect>().build().unwrap();
-    let error = registry.call("echo", r#"{"address":"here","attempts":300}"#).await;
+    let error = registry
+        .call("echo", r#"{"address":"here","attempts":300}"#)
+        .await;
     assert_eq!(paths(&error.unwrap_err()), ["/attempts", "/address"]);
 }

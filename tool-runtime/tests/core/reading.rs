@@ -42,16 +42,34 @@ fn json_inside_a_string_is_read_where_no_string_is_wanted() {
         (integers, r#""[1, \"2\"]""#, "[1,2]"),
         (json!({ "enum": [1, 2] }), r#""2""#, "2"),
     ] {
-        converts(&field(rule), &format!(r#"{{"x":{sent}}}"#), &format!(r#"{{"x":{clean}}}"#));
+        converts(
+            &field(rule),
+            &format!(r#"{{"x":{sent}}}"#),
+            &format!(r#"{{"x":{clean}}}"#),
+        );
     }
 }
 
 #[test]
 fn doubtful_numbers_are_refused() {
     let integer = field(json!({ "type": "integer", "maximum": 100 }));
-    let quoted = ["1,250", "7 ETH", "017", "", "NaN", "0x10", "+5", "5.", "101", r#"\"5\""#];
-    let bare = ["5.000000000000000000001", "1e-400", "1e400", "true", "null", "[5]"];
-    for sent in quoted.map(|text| format!("\"{text}\"")).iter().map(String::as_str).chain(bare) {
+    let quoted = [
+        "1,250", "7 ETH", "017", "", "NaN", "0x10", "+5", "5.", "101", r#"\"5\""#,
+    ];
+    let bare = [
+        "5.000000000000000000001",
+        "1e-400",
+        "1e400",
+        "true",
+        "null",
+        "[5]",
+    ];
+    for sent in quoted
+        .map(|text| format!("\"{text}\""))
+        .iter()
+        .map(String::as_str)
+        .chain(bare)
+    {
         refuses(&integer, &format!(r#"{{"x":{sent}}}"#), &["/x"]);
     }
 }
@@ -67,12 +85,27 @@ fn a_valid_string_is_never_reinterpreted() {
 #[test]
 fn a_number_for_a_string_keeps_its_digits_unless_a_float_had_them() {
     let text = field(json!({ "type": "string" }));
-    converts(&text, r#"{"x":0.100000000000000000010}"#, r#"{"x":"0.100000000000000000010"}"#);
-    assert_eq!(text.check(json!({ "x": 12 }), Reading::Tolerant).unwrap(), r#"{"x":"12"}"#);
+    converts(
+        &text,
+        r#"{"x":0.100000000000000000010}"#,
+        r#"{"x":"0.100000000000000000010"}"#,
+    );
+    assert_eq!(
+        text.check(json!({ "x": 12 }), Reading::Tolerant).unwrap(),
+        r#"{"x":"12"}"#
+    );
     assert!(text.check(json!({ "x": 0.1 }), Reading::Tolerant).is_err());
     let integer = field(json!({ "type": "integer" }));
-    assert!(integer.check(json!({ "x": 5.0 }), Reading::Tolerant).is_ok());
-    assert!(integer.check(json!({ "x": 9_007_199_254_740_993.0 }), Reading::Tolerant).is_err());
+    assert!(
+        integer
+            .check(json!({ "x": 5.0 }), Reading::Tolerant)
+            .is_ok()
+    );
+    assert!(
+        integer
+            .check(json!({ "x": 9_007_199_254_740_993.0 }), Reading::Tolerant)
+            .is_err()
+    );
 }
 
 #[test]
@@ -88,10 +121,22 @@ fn bounds_are_exact_where_floats_tie() {
 
 #[test]
 fn null_leaves_an_optional_field_out() {
-    let limits = schema(closed(json!({ "a": { "type": "integer" }, "b": { "type": "string" } }), &[]));
+    let limits = schema(closed(
+        json!({ "a": { "type": "integer" }, "b": { "type": "string" } }),
+        &[],
+    ));
     converts(&limits, r#"{"a":"null","b":null}"#, "{}");
-    assert_eq!(limits.check(r#"{"b":null}"#, Reading::ExactWithNulls).unwrap(), "{}");
-    assert!(limits.check(r#"{"a":"1"}"#, Reading::ExactWithNulls).is_err());
+    assert_eq!(
+        limits
+            .check(r#"{"b":null}"#, Reading::ExactWithNulls)
+            .unwrap(),
+        "{}"
+    );
+    assert!(
+        limits
+            .check(r#"{"a":"1"}"#, Reading::ExactWithNulls)
+            .is_err()
+    );
 }
 
 #[test]
@@ -103,13 +148,18 @@ fn letter_case_is_folded_only_when_one_value_matches() {
 
 #[test]
 fn keys_are_respelled_only_when_one_matches_once() {
-    let keys = schema(closed(json!({ "max_depth": {}, "user_id": {}, "userId": {}, "id": {} }), &[]));
+    let keys = schema(closed(
+        json!({ "max_depth": {}, "user_id": {}, "userId": {}, "id": {} }),
+        &[],
+    ));
     converts(&keys, r#"{"maxDepth":1}"#, r#"{"max_depth":1}"#);
     refuses(&keys, r#"{"maxDepth":1,"max_depth":1}"#, &["/maxDepth"]);
     refuses(&keys, r#"{"maxDepth":1,"MaxDepth":1}"#, &["/MaxDepth"]);
     refuses(&keys, r#"{"UserID":1}"#, &["/UserID"]);
     refuses(&keys, r#"{"_id":1}"#, &["/_id"]);
-    assert!(refuses(&keys, r#"{"max_dept":1}"#, &["/max_dept"]).contains("did you mean `max_depth`"));
+    assert!(
+        refuses(&keys, r#"{"max_dept":1}"#, &["/max_dept"]).contains("did you mean `max_depth`")
+    );
 }
 
 #[test]
@@ -121,10 +171,22 @@ fn an_open_object_keeps_its_keys_unless_a_required_one_is_missing() {
 #[test]
 fn repeated_keys_are_refused_at_any_depth_and_in_any_spelling() {
     let anything = field(json!({}));
-    refuses(&anything, r#"{"x":[{"a/b":1,"a\u002fb":2}]}"#, &["/x/0/a~1b"]);
+    refuses(
+        &anything,
+        r#"{"x":[{"a/b":1,"a\u002fb":2}]}"#,
+        &["/x/0/a~1b"],
+    );
     let many: String = (0..40).map(|n| format!(r#""k{}":0,"#, n % 39)).collect();
-    refuses(&anything, &format!(r#"{{"x":{{{many}"end":0}}}}"#), &["/x/k0"]);
-    refuses(&field(json!({ "type": "object" })), r#"{"x":"{\"a\":1,\"a\":2}"}"#, &["/x/a"]);
+    refuses(
+        &anything,
+        &format!(r#"{{"x":{{{many}"end":0}}}}"#),
+        &["/x/k0"],
+    );
+    refuses(
+        &field(json!({ "type": "object" })),
+        r#"{"x":"{\"a\":1,\"a\":2}"}"#,
+        &["/x/a"],
+    );
 }
 
 #[test]
@@ -142,7 +204,16 @@ fn one_wrapper_around_the_whole_object_is_taken_off() {
     for sent in ["", " \n", "null", r#""""#] {
         converts(&object, sent, "{}");
     }
-    for sent in ["Sure: {\"a\":1}", "{}{}", "[{}]", "```json\n{}", "```\n{}\n```\n```\n{}\n```", "{'a':1}", "{\"a\":1,}", "``````"] {
+    for sent in [
+        "Sure: {\"a\":1}",
+        "{}{}",
+        "[{}]",
+        "```json\n{}",
+        "```\n{}\n```\n```\n{}\n```",
+        "{'a':1}",
+        "{\"a\":1,}",
+        "``````",
+    ] {
         refuses(&object, sent, &[""]);
     }
 }
@@ -161,14 +232,21 @@ fn a_tag_picks_the_branch_whose_faults_are_named() {
         closed(json!({ "kind": { "const": "market" } }), &["kind"]),
         closed(json!({ "kind": { "const": "limit" }, "price": { "type": "integer" } }), &["kind", "price"]),
     ] }));
-    converts(&order, r#"{"x":{"price":"3","Kind":"LIMIT"}}"#, r#"{"x":{"price":3,"kind":"limit"}}"#);
+    converts(
+        &order,
+        r#"{"x":{"price":"3","Kind":"LIMIT"}}"#,
+        r#"{"x":{"price":3,"kind":"limit"}}"#,
+    );
     refuses(&order, r#"{"x":{"kind":"limit"}}"#, &["/x/price"]);
-    assert!(refuses(&order, r#"{"x":{"kind":"stop"}}"#, &["/x/kind"]).contains(r#""market", "limit""#));
+    assert!(
+        refuses(&order, r#"{"x":{"kind":"stop"}}"#, &["/x/kind"]).contains(r#""market", "limit""#)
+    );
 }
 
 #[test]
 fn a_union_neither_guesses_nor_dodges_a_bound() {
-    let small_or_text = field(json!({ "anyOf": [{ "type": "integer", "maximum": 5 }, { "type": "string" }] }));
+    let small_or_text =
+        field(json!({ "anyOf": [{ "type": "integer", "maximum": 5 }, { "type": "string" }] }));
     refuses(&small_or_text, r#"{"x":10}"#, &["/x"]);
     let two_readings = field(json!({ "anyOf": [{ "const": "mW" }, { "const": "MW" }] }));
     assert!(refuses(&two_readings, r#"{"x":"mw"}"#, &["/x"]).contains("more than one way"));
@@ -187,14 +265,41 @@ fn patterns_are_read_as_json_schema_reads_them() {
 #[test]
 fn formats_are_enforced() {
     for (format, good, bad) in [
-        ("email", "a.b+c@example.com", &["a@", "a b@example.com", "a..b@example.com"][..]),
-        ("uri", "https://example.com/a%20b?c#d", &["example.com", "https://a b", "a:%zz"]),
-        ("uuid", "123e4567-e89b-12d3-a456-426614174000", &["123e4567e89b12d3a456426614174000"]),
-        ("date", "2028-02-29", &["2027-02-29", "2027-1-02", "01/02/2027", "2027-01-02T"]),
-        ("date-time", "2027-01-02T03:04:05.6+01:00", &["2027-01-02T03:04:05", "2027-01-02T24:00:00Z", "2027-01-02T03:04:60Z"]),
+        (
+            "email",
+            "a.b+c@example.com",
+            &["a@", "a b@example.com", "a..b@example.com"][..],
+        ),
+        (
+            "uri",
+            "https://example.com/a%20b?c#d",
+            &["example.com", "https://a b", "a:%zz"],
+        ),
+        (
+            "uuid",
+            "123e4567-e89b-12d3-a456-426614174000",
+            &["123e4567e89b12d3a456426614174000"],
+        ),
+        (
+            "date",
+            "2028-02-29",
+            &["2027-02-29", "2027-1-02", "01/02/2027", "2027-01-02T"],
+        ),
+        (
+            "date-time",
+            "2027-01-02T03:04:05.6+01:00",
+            &[
+                "2027-01-02T03:04:05",
+                "2027-01-02T24:00:00Z",
+                "2027-01-02T03:04:60Z",
+            ],
+        ),
     ] {
         let rule = field(json!({ "type": "string", "format": format }));
-        assert!(rule.check(json!({ "x": good }), Reading::Exact).is_ok(), "{good}");
+        assert!(
+            rule.check(json!({ "x": good }), Reading::Exact).is_ok(),
+            "{good}"
+        );
         for text in bad {
             refuses(&rule, &json!({ "x": text }).to_string(), &["/x"]);
         }
@@ -204,9 +309,15 @@ fn formats_are_enforced() {
 #[test]
 fn a_schema_that_would_go_partly_unchecked_is_refused() {
     for (faulty, reason) in [
-        (json!({ "properties": { "a": { "maxlength": 3 } } }), "#/properties/a/maxlength"),
+        (
+            json!({ "properties": { "a": { "maxlength": 3 } } }),
+            "#/properties/a/maxlength",
+        ),
         (json!({ "unevaluatedProperties": false }), "not supported"),
-        (json!({ "$ref": "https://example.com/schema" }), "not a JSON pointer"),
+        (
+            json!({ "$ref": "https://example.com/schema" }),
+            "not a JSON pointer",
+        ),
         (json!({ "anyOf": [{ "$ref": "#" }] }), "loop"),
         (json!({ "pattern": "(?=a)" }), "look-around"),
         (json!({ "minimum": "1" }), "must be a number"),

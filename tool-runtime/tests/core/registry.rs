@@ -17,12 +17,20 @@ fn named(name: &str, tag: &str) -> Result<Tool, BuildError> {
 }
 
 fn sample() -> Registry {
-    let tools = [named("withdraw", "money"), named("greet", "talk"), named("deposit", "money")];
+    let tools = [
+        named("withdraw", "money"),
+        named("greet", "talk"),
+        named("deposit", "money"),
+    ];
     Registry::builder().register_many(tools).build().unwrap()
 }
 
 fn names(registry: &Registry) -> Vec<String> {
-    registry.list().iter().map(|tool| tool.name().to_owned()).collect()
+    registry
+        .list()
+        .iter()
+        .map(|tool| tool.name().to_owned())
+        .collect()
 }
 
 #[tokio::test]
@@ -40,23 +48,50 @@ async fn clones_share_their_tools() {
 async fn a_subset_runs_only_its_own_tools() {
     let money = sample().tagged(["money"]).unwrap();
     assert_eq!(names(&money), ["deposit", "withdraw"]);
-    assert_eq!(money.call("greet", "").await.unwrap_err().kind(), ErrorKind::UnknownTool);
+    assert_eq!(
+        money.call("greet", "").await.unwrap_err().kind(),
+        ErrorKind::UnknownTool
+    );
     assert_eq!(names(&money.only(["withdraw"]).unwrap()), ["withdraw"]);
     assert!(money.only(["greet"]).is_err());
-    assert!(money.tagged(["mony"]).unwrap_err().message().contains("did you mean `money`"));
+    assert!(
+        money
+            .tagged(["mony"])
+            .unwrap_err()
+            .message()
+            .contains("did you mean `money`")
+    );
 }
 
 #[test]
 fn a_wrong_name_gets_advice() {
-    assert!(sample().get("Depoist").unwrap_err().message().contains("did you mean `deposit`"));
-    let withheld = Registry::builder().register(named("pay", "money")).all_unavailable("set KEY");
-    assert!(withheld.build().unwrap().get("pay").unwrap_err().message().ends_with("set KEY"));
+    assert!(
+        sample()
+            .get("Depoist")
+            .unwrap_err()
+            .message()
+            .contains("did you mean `deposit`")
+    );
+    let withheld = Registry::builder()
+        .register(named("pay", "money"))
+        .all_unavailable("set KEY");
+    assert!(
+        withheld
+            .build()
+            .unwrap()
+            .get("pay")
+            .unwrap_err()
+            .message()
+            .ends_with("set KEY")
+    );
 }
 
 #[test]
 fn a_taken_name_adds_nothing_and_names_both_places() {
     let registry = sample();
-    let error = registry.register_many([named("new", "a"), named("greet", "a")]).unwrap_err();
+    let error = registry
+        .register_many([named("new", "a"), named("greet", "a")])
+        .unwrap_err();
     assert_eq!(error.to_string().matches(file!()).count(), 2, "{error}");
     assert!(!registry.has("new"));
 }
@@ -64,14 +99,20 @@ fn a_taken_name_adds_nothing_and_names_both_places() {
 #[test]
 fn every_faulty_definition_is_reported_in_one_build() {
     let mut with_example = Definition::new("shown", "Has an example.");
-    with_example.examples.push(Example { input: json!({ "x": 1 }), ..Example::default() });
+    with_example.examples.push(Example {
+        input: json!({ "x": 1 }),
+        ..Example::default()
+    });
     let faulty = [
         Definition::new("a.b", "Dotted."),
         Definition::new("mute", " "),
         Definition::new("list", "Not an object.").with_input_schema(json!({ "type": "array" })),
         with_example,
     ];
-    let error = Registry::builder().register_many(faulty.map(tool)).build().unwrap_err();
+    let error = Registry::builder()
+        .register_many(faulty.map(tool))
+        .build()
+        .unwrap_err();
     assert_eq!(error.problems().len(), 4, "{error}");
 }
 
@@ -79,10 +120,13 @@ fn every_faulty_definition_is_reported_in_one_build() {
 async fn a_tool_never_runs_on_refused_arguments() {
     let ran = Arc::new(AtomicBool::new(false));
     let flag = ran.clone();
-    let watched = Tool::from_fn(Definition::new("t", "Notes that it ran."), move |_: Value| {
-        flag.store(true, Ordering::SeqCst);
-        async { Ok::<_, ToolError>(()) }
-    });
+    let watched = Tool::from_fn(
+        Definition::new("t", "Notes that it ran."),
+        move |_: Value| {
+            flag.store(true, Ordering::SeqCst);
+            async { Ok::<_, ToolError>(()) }
+        },
+    );
     let registry = Registry::builder().register(watched).build().unwrap();
     assert!(registry.call("t", r#"{"dry_run":true}"#).await.is_err());
     assert!(!ran.load(Ordering::SeqCst));

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 use tool_runtime::{
-    Arguments, Content, Definition, ErrorKind, Handler, Output, Registry, Tool, ToolContext, ToolError,
+    Arguments, Content, Definition, ErrorKind, Handler, Output, Registry, Tool, ToolContext,
+    ToolError,
 };
 
 use crate::paths;
@@ -31,7 +32,11 @@ fn a_float_that_json_cannot_hold_is_an_error_wherever_it_is() {
     struct Reading {
         values: Vec<Option<f32>>,
     }
-    let reading = |value| Output::serialize(&Reading { values: vec![None, Some(value)] });
+    let reading = |value| {
+        Output::serialize(&Reading {
+            values: vec![None, Some(value)],
+        })
+    };
     assert_eq!(reading(0.5).unwrap().json(), r#"{"values":[null,0.5]}"#);
     for value in [f32::NAN, f32::INFINITY] {
         assert_eq!(reading(value).unwrap_err().kind(), ErrorKind::InvalidResult);
@@ -41,14 +46,24 @@ fn a_float_that_json_cannot_hold_is_an_error_wherever_it_is() {
 #[tokio::test]
 async fn a_result_that_breaks_its_schema_is_an_error() {
     let bounded = definition().with_output_schema(json!({ "items": { "maximum": 5 } }));
-    let error = call(bounded, Answers(|| Output::serialize(&[5, 6]))).await.unwrap_err();
-    assert_eq!((error.kind(), paths(&error)), (ErrorKind::InvalidResult, vec!["/1"]));
+    let error = call(bounded, Answers(|| Output::serialize(&[5, 6])))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.kind(), paths(&error)),
+        (ErrorKind::InvalidResult, vec!["/1"])
+    );
 }
 
 #[tokio::test]
 async fn text_and_blocks_have_a_form_for_programs_and_one_for_models() {
-    let text = call(definition(), Answers(|| Ok(Output::text("a \"b\"")))).await.unwrap();
-    assert_eq!((&*text.json(), &*text.to_text()), (r#""a \"b\"""#, "a \"b\""));
+    let text = call(definition(), Answers(|| Ok(Output::text("a \"b\""))))
+        .await
+        .unwrap();
+    assert_eq!(
+        (&*text.json(), &*text.to_text()),
+        (r#""a \"b\"""#, "a \"b\"")
+    );
 
     let picture = Answers(|| Ok(Content::image([1, 2, 3], "image/png").into()));
     let picture = call(definition(), picture).await.unwrap();
@@ -61,10 +76,15 @@ async fn text_and_blocks_have_a_form_for_programs_and_one_for_models() {
 
 #[tokio::test]
 async fn a_panic_fails_its_call_and_keeps_its_text_from_the_model() {
-    let error = call(definition(), Answers(|| panic!("key 0xSECRET"))).await.unwrap_err();
+    let error = call(definition(), Answers(|| panic!("key 0xSECRET")))
+        .await
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Panicked);
     assert!(!format!("{error} {}", json!(error)).contains("SECRET"));
-    assert_eq!(std::error::Error::source(&error).unwrap().to_string(), "key 0xSECRET");
+    assert_eq!(
+        std::error::Error::source(&error).unwrap().to_string(),
+        "key 0xSECRET"
+    );
 }
 
 #[test]
@@ -82,5 +102,8 @@ fn a_wrapped_tool_error_keeps_its_kind() {
         }
     }
     let error = ToolError::from_error(Wrapper(ToolError::new(ErrorKind::Denied, "no consent")));
-    assert_eq!((error.kind(), error.message()), (ErrorKind::Denied, "could not pay: no consent"));
+    assert_eq!(
+        (error.kind(), error.message()),
+        (ErrorKind::Denied, "could not pay: no consent")
+    );
 }

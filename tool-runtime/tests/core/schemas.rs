@@ -15,15 +15,24 @@ fn schema_of<T: JsonSchema>() -> Value {
 
 #[test]
 fn numbers_have_ranges_up_to_32_bits_and_no_rust_formats() {
-    assert_eq!(schema_of::<u32>(), json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX }));
-    assert_eq!(schema_of::<u64>(), json!({ "type": "integer", "minimum": 0 }));
+    assert_eq!(
+        schema_of::<u32>(),
+        json!({ "type": "integer", "minimum": 0, "maximum": u32::MAX })
+    );
+    assert_eq!(
+        schema_of::<u64>(),
+        json!({ "type": "integer", "minimum": 0 })
+    );
     assert_eq!(schema_of::<i64>(), json!({ "type": "integer" }));
     assert_eq!(schema_of::<f32>(), json!({ "type": "number" }));
 }
 
 #[test]
 fn loose_values_are_never_boolean_schemas() {
-    assert_eq!(schema_of::<Vec<Value>>(), json!({ "type": "array", "items": {} }));
+    assert_eq!(
+        schema_of::<Vec<Value>>(),
+        json!({ "type": "array", "items": {} })
+    );
     assert_eq!(
         schema_of::<BTreeMap<String, Value>>(),
         json!({ "type": "object", "properties": {}, "additionalProperties": {} })
@@ -42,7 +51,10 @@ fn a_documented_enum_is_flat_and_keeps_its_words() {
     let schema = schema_of::<Speed>();
     assert_eq!(schema["description"], "How fast.\n- \"Fast\": By tomorrow.");
     assert_eq!(schema["enum"], json!([Speed::Slow, Speed::Fast]));
-    assert_eq!(schema_of::<Option<Speed>>()["enum"], json!(["Slow", "Fast", null]));
+    assert_eq!(
+        schema_of::<Option<Speed>>()["enum"],
+        json!(["Slow", "Fast", null])
+    );
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -63,11 +75,23 @@ async fn recursive_types_refer_to_the_root_and_stay_closed() {
     let registry = echo::<Operands>().build().unwrap();
     let number = json!({ "op": "number", "value": 1 });
     let sum = json!({ "op": "add", "left": number, "right": number });
-    let mut tree = json!({ "left": { "op": "add", "left": sum, "right": number }, "right": number });
-    assert_eq!(registry.call("echo", &tree).await.unwrap().parse::<Value>().unwrap(), tree);
+    let mut tree =
+        json!({ "left": { "op": "add", "left": sum, "right": number }, "right": number });
+    assert_eq!(
+        registry
+            .call("echo", &tree)
+            .await
+            .unwrap()
+            .parse::<Value>()
+            .unwrap(),
+        tree
+    );
 
     tree["left"]["left"]["right"]["extra"] = true.into();
-    assert_eq!(paths(&registry.call("echo", tree).await.unwrap_err()), ["/left/left/right/extra"]);
+    assert_eq!(
+        paths(&registry.call("echo", tree).await.unwrap_err()),
+        ["/left/left/right/extra"]
+    );
     assert!(!schema_of::<Operands>().to_string().contains("oneOf"));
 }
 
@@ -98,7 +122,15 @@ async fn flattened_enums_become_closed_alternatives() {
     }
     let registry = echo::<Request>().build().unwrap();
     let mut request = json!({ "parcel": { "id": 1, "by": "Air", "flight": 2, "Grams": 3 } });
-    assert_eq!(registry.call("echo", &request).await.unwrap().parse::<Value>().unwrap(), request);
+    assert_eq!(
+        registry
+            .call("echo", &request)
+            .await
+            .unwrap()
+            .parse::<Value>()
+            .unwrap(),
+        request
+    );
     assert!(registry.call("echo", r#"{"parcel":null}"#).await.is_ok());
 
     request["parcel"]["by"] = "Road".into();

@@ -32,6 +32,7 @@ impl Walk<'_, '_> {
 
     /// The same value in one of the wanted types.
     pub(super) fn conversion(&mut self, wanted: Types, node: Node) -> Option<Node> {
+        self.retyped = true;
         let wants_digits = wanted.meets(Types::STRING) && !wanted.meets(Types::NUMBER);
         match node {
             _ if !self.is_tolerant() => None,

@@ -29,6 +29,8 @@ pub(super) struct Walk<'w, 'd> {
     max_issues: usize,
     /// How much deeper JSON found inside a string may still nest.
     levels_left: usize,
+    /// Whether any value had the wrong type. Two conversions can cancel out and leave the same node.
+    retyped: bool,
     remembers: bool,
     memory: Option<Box<Memory>>,
 }
@@ -58,6 +60,7 @@ impl<'w, 'd> Walk<'w, 'd> {
             issues: Vec::new(),
             max_issues: limits.issues.max(1),
             levels_left: limits.nesting.min(MAX_NESTING),
+            retyped: false,
             remembers,
             memory: None,
         }
@@ -69,7 +72,7 @@ impl<'w, 'd> Walk<'w, 'd> {
         let mut root = given;
         self.reading = reading;
         let mut valid = self.check(0, &mut root);
-        if root != given {
+        if self.retyped || root != given {
             self.document.set_root(root);
             // Converting for one keyword may have broken another that had already passed.
             self.reading = Reading::Exact;
