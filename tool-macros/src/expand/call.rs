@@ -12,9 +12,20 @@ pub fn implementation(tool: &Tool, function: &Function) -> Option<TokenStream> {
     let runtime = &tool.runtime;
     let name = &function.signature.ident;
     let call = Ident::new("__call", Span::mixed_site());
+    let read = Ident::new("__read", Span::mixed_site());
     let values = tool.parameters.iter().map(|parameter| {
         let (conditions, value) = (&parameter.conditions, value(tool, parameter));
-        quote!(#(#conditions)* #call.#value)
+        match parameter.source {
+            // `?` would cost the compiler four trait lookups for each argument.
+            Source::Argument(_) => quote! {
+                #(#conditions)*
+                match #call.#value {
+                    #runtime::Ok(#read) => #read,
+                    #runtime::Err(#read) => return #runtime::Err(#read),
+                }
+            },
+            _ => quote!(#(#conditions)* #call.#value),
+        }
     });
     let needs = tool.parameters.iter().filter_map(|parameter| {
         let (conditions, need) = (&parameter.conditions, need(parameter)?);
@@ -25,8 +36,7 @@ pub fn implementation(tool: &Tool, function: &Function) -> Option<TokenStream> {
     // A future that is not `Send` is reported on the function's name.
     let span = here(name.span());
     let runtime_on_name = runtime_at(tool, span);
-    let future =
-        quote_spanned!(span=> #runtime_on_name::send_between_threads(async move { #body }));
+    let future = quote_spanned!(span=> #runtime_on_name::boxed(async move { #body }));
     let side = match tool.side {
         Side::Both => None,
         Side::Server => Some(quote!(#[cfg(not(target_family = "wasm"))])),
@@ -46,11 +56,11 @@ fn value(tool: &Tool, parameter: &Parameter) -> TokenStream {
     match &parameter.source {
         Source::Argument(_) if types::parts(&parameter.ty).references.is_empty() => {
             let ty = owned_type(tool, &parameter.ty);
-            quote!(argument::<#ty>()?)
+            quote!(argument::<#ty>())
         }
         Source::Argument(_) => {
             let ty = types::with_lifetime(&parameter.ty, "'_");
-            quote!(borrowed_argument::<#ty>()?)
+            quote!(borrowed_argument::<#ty>())
         }
         Source::Service {
             service,

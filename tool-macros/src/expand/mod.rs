@@ -17,6 +17,10 @@ use crate::model::{Contract, Side, Tool};
 use crate::syntax::{Function, types};
 
 pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
+    if function.signature.receiver().is_some() {
+        // An `impl` block cannot hold the static.
+        return kept_function(tool, function);
+    }
     let runtime = &tool.runtime;
     let Function {
         visibility,

@@ -180,9 +180,12 @@ fn source(
         );
         return None;
     } else {
-        return Some(Source::Argument(Box::new(Argument::read(
-            parameter, helpers, faults,
-        ))));
+        let argument = Argument::read(parameter, helpers, faults);
+        if let Some(text) = parts.references.first().filter(|_| argument.flatten) {
+            faults.on(text, "only a struct that owns its fields can be flattened; use `String`, or remove `flatten`");
+            return None;
+        }
+        return Some(Source::Argument(Box::new(argument)));
     };
     if let Some(attribute) = helpers.arg.first() {
         faults.on(attribute, "`#[arg]` describes what the model sends, and it does not send this parameter; remove `#[arg]`");

@@ -55,11 +55,13 @@ impl Context for ToolContext {
     }
 }
 
-/// Boxes a call's future. The compiler shows this name when a tool's future is not `Send`.
+/// Boxes a call's future. When it is not `Send`, the compiler shows the bound's line to the author.
 #[inline]
-pub fn send_between_threads<'a>(
-    future: impl Future<Output = Result<Output, ToolError>> + MaybeSend + 'a,
-) -> BoxFuture<'a, Result<Output, ToolError>> {
+pub fn boxed<'a, F>(future: F) -> BoxFuture<'a, Result<Output, ToolError>>
+where
+    F: Future<Output = Result<Output, ToolError>> + 'a,
+    F: MaybeSend, // Keep the value in a block that ends before the `.await`, or use a `Send` type.
+{
     Box::pin(future)
 }
 

@@ -16,11 +16,12 @@ pub use descriptor::Descriptor;
 
 /// Not public API: the names that generated code uses.
 pub mod support {
+    pub use std::result::Result::{Err, Ok};
     pub use std::string::String;
 
     pub use inventory::submit;
 
-    pub use super::call::{Need, send_between_threads};
+    pub use super::call::{Need, boxed};
     pub use super::compile_time::{End, Fallback, Literal, Probe, Signature};
     pub use super::descriptor::{Contract, Descriptor, Example, Implementation, Interface};
     pub use super::discovery::{Entry, discover};

@@ -15,6 +15,36 @@ fn mistakes_are_compile_errors() {
     trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
 }
 
+#[test]
+fn one_mistake_is_one_error() {
+    let several = [
+        "several_mistakes",
+        "option_malformed",
+        "implementation_changes_policy",
+    ];
+    let mut single = 0;
+    for entry in std::fs::read_dir("tests/ui").unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().unwrap() == "stderr"
+            && !several
+                .iter()
+                .any(|name| path.file_stem().unwrap() == *name)
+        {
+            let snapshot = std::fs::read_to_string(&path).unwrap();
+            let is_diagnostic =
+                |line: &&str| line.starts_with("error") || line.starts_with("warning");
+            assert_eq!(
+                snapshot.lines().filter(is_diagnostic).count(),
+                1,
+                "{}",
+                path.display()
+            );
+            single += 1;
+        }
+    }
+    assert!(single >= 30);
+}
+
 async fn answer(registry: &Registry, name: &str, arguments: &str) -> Value {
     registry
         .call(name, arguments)

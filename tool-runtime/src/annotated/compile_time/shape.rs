@@ -62,7 +62,7 @@ impl Shape {
             Kind::Bool => "remove them",
         };
         refuse(&[
-            "`min` and `max` bound a number, but this parameter is a `",
+            "`min` and `max` bound a number, but this parameter is `",
             self.name,
             "`; ",
             fix,
@@ -77,7 +77,7 @@ impl Shape {
             Kind::Bool => "remove them",
         };
         refuse(&[
-            "`min_len` and `max_len` bound text, a list or a map, but this parameter is a `",
+            "`min_len` and `max_len` bound text, a list or a map, but this parameter is `",
             self.name,
             "`; ",
             fix,
@@ -88,7 +88,7 @@ impl Shape {
     pub const fn expect_text(self) {
         if !matches!(self.kind, Kind::Unknown | Kind::Text) {
             refuse(&[
-                "`pattern` and `format` check text, but this parameter is a `",
+                "`pattern` and `format` check text, but this parameter is `",
                 self.name,
                 "`; remove the option, or take a `String`",
             ]);
@@ -99,7 +99,7 @@ impl Shape {
     pub const fn expect_struct(self) {
         if !matches!(self.kind, Kind::Unknown) {
             refuse(&[
-                "`flatten` offers a struct's fields as parameters, and a `",
+                "`flatten` offers a struct's fields as parameters, and `",
                 self.name,
                 "` has none; remove `flatten`",
             ]);
@@ -147,7 +147,7 @@ impl Shape {
             _ => refuse(&[
                 "this ",
                 role,
-                " is not a `",
+                " does not suit the type `",
                 self.name,
                 "`; write ",
                 self.kind.spelling(),
@@ -157,7 +157,7 @@ impl Shape {
             refuse(&[
                 "this ",
                 role,
-                " is outside what a `",
+                " is outside what `",
                 self.name,
                 "` can hold; change it, or use another type",
             ]);

@@ -27,7 +27,7 @@ impl<Parameters: List, Returns> Signature<Parameters, Returns> {
 
     /// Checks the next parameter, and leaves the rest.
     #[track_caller]
-    pub const fn parameter<T: Matches<Parameters>>(
+    pub const fn parameter<T: Matches<Parameters::First, Parameters::Place>>(
         self,
         name: &str,
     ) -> Signature<Parameters::Rest, Returns> {
@@ -72,30 +72,36 @@ const fn same_text(left: &str, right: &str) -> bool {
 }
 
 pub trait List {
+    type First;
     type Rest: List;
+    /// `End` once the list is used up.
+    type Place;
 }
 
 impl<First, Rest: List> List for (First, Rest) {
+    type First = First;
     type Rest = Rest;
+    type Place = ();
 }
 
 impl List for End {
+    type First = ();
     type Rest = Self;
+    type Place = Self;
 }
 
 #[diagnostic::on_unimplemented(
-    message = "the definition does not have a `{Self}` here",
-    label = "give this parameter the definition's type",
-    note = "from here on, the definition takes `{Parameters}`"
+    message = "the definition takes `{Defined}` here, but this is `{Self}`",
+    label = "write `{Defined}`"
 )]
-pub trait Matches<Parameters> {}
+pub trait Matches<Defined, Place> {}
 
 #[diagnostic::do_not_recommend]
-impl<T, Rest> Matches<(T, Rest)> for T {}
+impl<T> Matches<T, ()> for T {}
 
 /// A parameter too many is reported by its name.
 #[diagnostic::do_not_recommend]
-impl<T> Matches<End> for T {}
+impl<T> Matches<(), End> for T {}
 
 #[diagnostic::on_unimplemented(
     message = "the definition returns `{Returns}`, but this gives `{Self}`",

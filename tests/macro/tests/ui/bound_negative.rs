@@ -1,0 +1,7 @@
+use tool_runtime::tool;
+
+/// Does something.
+#[tool]
+async fn example(#[arg(min = -1)] _count: Option<u64>) {}
+
+fn main() {}

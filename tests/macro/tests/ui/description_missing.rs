@@ -1,0 +1,6 @@
+use tool_runtime::tool;
+
+#[tool]
+async fn example() {}
+
+fn main() {}

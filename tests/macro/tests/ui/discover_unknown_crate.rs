@@ -1,0 +1,5 @@
+pub fn registry() {
+    let _ = tool_runtime::discover!(weather_tools);
+}
+
+fn main() {}

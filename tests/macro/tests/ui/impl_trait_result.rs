@@ -1,0 +1,7 @@
+use tool_runtime::tool;
+
+/// Does something.
+#[tool]
+async fn example() -> impl ToString { 1 }
+
+fn main() {}

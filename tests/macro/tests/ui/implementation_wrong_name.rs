@@ -1,0 +1,10 @@
+use tool_runtime::tool;
+
+/// Looks a user up.
+#[tool]
+async fn get_user(id: u32, verbose: bool) -> String;
+
+#[tool(implements = get_user)]
+async fn get_user_here(_user: u32, _verbose: bool) -> String { String::new() }
+
+fn main() {}

@@ -1,0 +1,7 @@
+use tool_runtime::tool;
+
+/// Does something.
+#[tool(name = "2fa")]
+async fn example() {}
+
+fn main() {}

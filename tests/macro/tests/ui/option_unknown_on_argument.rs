@@ -1,0 +1,7 @@
+use tool_runtime::tool;
+
+/// Does something.
+#[tool]
+async fn example(#[arg(maximum = 5)] _count: u8) {}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use tool_runtime::tool;
+
+struct Vault;
+
+/// Does something.
+#[tool]
+async fn example(#[inject] _vault: &mut Vault) {}
+
+fn main() {}
