@@ -4,6 +4,14 @@
 mod support;
 
 mod artifacts;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod breakage;
+mod calls;
+mod consent;
 mod memory;
+mod once;
+mod policies;
+#[cfg(all(unix, any(feature = "sqlite", feature = "postgres")))]
+mod processes;
 mod records;
 mod state;

@@ -1,7 +1,12 @@
 //! Empty stores of each kind.
 
+use std::sync::Arc;
+
 use tempfile::TempDir;
-use tool_runtime::{Caller, Store, ToolContext};
+use tokio::sync::watch;
+use tool_runtime::{
+    Caller, ErrorKind, Output, Registry, RegistryBuilder, Store, ToolContext, ToolError,
+};
 
 /// Where a test keeps its data.
 pub struct Place {
@@ -115,4 +120,38 @@ macro_rules! on_every_store {
 
         on_sql_stores!($($test),+);
     };
+}
+
+/// Counts what a tool has done to the outside world.
+#[derive(Clone, Default)]
+pub struct Effects(Arc<watch::Sender<u32>>);
+
+impl Effects {
+    /// Causes one, and returns how many there have been.
+    pub fn cause(&self) -> u32 {
+        self.0.send_modify(|count| *count += 1);
+        self.count()
+    }
+
+    pub fn count(&self) -> u32 {
+        *self.0.borrow()
+    }
+
+    pub async fn reach(&self, count: u32) {
+        self.0
+            .subscribe()
+            .wait_for(|&seen| seen >= count)
+            .await
+            .unwrap();
+    }
+}
+
+/// Builds a registry whose tools can inject [`Effects`].
+pub fn counted(builder: RegistryBuilder) -> (Registry, Effects) {
+    let effects = Effects::default();
+    (builder.provide(effects.clone()).build().unwrap(), effects)
+}
+
+pub fn kind(result: Result<Output, ToolError>) -> ErrorKind {
+    result.unwrap_err().kind()
 }

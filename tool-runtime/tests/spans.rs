@@ -1,0 +1,40 @@
+//! A call's `tracing` span. In a binary of its own, since a subscriber changes every call in a process.
+
+use std::io::{Read, Seek};
+use std::sync::Arc;
+
+use tool_runtime::{Call, discover, tool};
+use tracing_subscriber::fmt::format::FmtSpan;
+
+/// Always fails, and quotes its argument.
+#[tool]
+async fn log_in(password: &str) -> Result<(), String> {
+    Err(format!("{password} is wrong"))
+}
+
+#[tokio::test]
+async fn a_span_holds_arguments_only_when_asked_to() {
+    for (builder, shows_arguments) in [(discover!(), false), (discover!().trace_arguments(), true)]
+    {
+        let mut file = Arc::new(tempfile::tempfile().unwrap());
+        let subscriber = tracing_subscriber::fmt()
+            .with_span_events(FmtSpan::CLOSE)
+            .with_ansi(false)
+            .with_writer(file.clone());
+        let _listening = tracing::subscriber::set_default(subscriber.finish());
+        let call = Call::new("log_in", r#"{"password":"hunter2"}"#).id("call-7");
+        builder.build().unwrap().run(call).await.unwrap_err();
+
+        let mut log = String::new();
+        file.rewind()
+            .and_then(|()| file.read_to_string(&mut log))
+            .unwrap();
+        assert!(
+            ["tool_call", "log_in", "call-7", "error=Failed"]
+                .iter()
+                .all(|part| log.contains(part)),
+            "{log}"
+        );
+        assert_eq!(log.contains("hunter2"), shows_arguments, "{log}");
+    }
+}
