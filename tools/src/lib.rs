@@ -1,1 +1,25 @@
 //! Ready-made tools, one cargo feature for each pack.
+
+#[cfg(feature = "calculator")]
+pub mod calculator;
+#[cfg(feature = "dates")]
+pub mod dates;
+#[cfg(feature = "figma")]
+pub mod figma;
+#[cfg(feature = "files")]
+pub mod files;
+#[cfg(feature = "http")]
+pub mod http;
+#[cfg(feature = "n8n")]
+pub mod n8n;
+#[cfg(feature = "cli")]
+pub mod packs;
+#[cfg(feature = "prices")]
+pub mod prices;
+#[cfg(feature = "text")]
+pub mod text;
+
+#[cfg(any(feature = "calculator", feature = "prices", feature = "text"))]
+mod decimal;
+#[cfg(feature = "__net")]
+mod net;

@@ -1,0 +1,197 @@
+//! The one place that decides which paths a model may reach.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use cap_std::fs::{Dir, Metadata};
+use tool_runtime::{ErrorKind, ToolError};
+
+/// The folder that the file tools are confined to.
+///
+/// Neither `..` nor a symbolic link leads out of it, and names that start with a dot are out of reach.
+#[derive(Debug, Clone)]
+pub struct Root {
+    pub(super) dir: Arc<Dir>,
+    /// Held from a write's last check until its rename, so that writes never undo each other.
+    pub(super) writing: Arc<Mutex<()>>,
+    given: PathBuf,
+    real: PathBuf,
+    private: Vec<PathBuf>,
+    /// The private paths inside the root, folded as by [`folded`].
+    private_inside: Vec<String>,
+}
+
+impl Root {
+    /// Opens a folder.
+    ///
+    /// # Errors
+    /// When it is missing or is not a folder.
+    pub fn open(folder: impl AsRef<Path>) -> io::Result<Self> {
+        let real = folder.as_ref().canonicalize()?;
+        let root = Self {
+            dir: Arc::new(Dir::open_ambient_dir(&real, cap_std::ambient_authority())?),
+            writing: Arc::default(),
+            given: std::path::absolute(folder)?,
+            real: real.clone(),
+            private: Vec::new(),
+            private_inside: Vec::new(),
+        };
+        // `.env` is often a link to a file whose own name has no dot.
+        let settings = real.join(".env");
+        if settings.is_file() {
+            root.hide(settings)
+        } else {
+            Ok(root)
+        }
+    }
+
+    /// Puts a file or folder out of reach, whether or not it exists yet, along with companions
+    /// such as `store.db-wal` and `store.db.lock`.
+    ///
+    /// # Errors
+    /// When the path cannot be resolved, or the root itself lies inside it.
+    pub fn hide(mut self, path: impl AsRef<Path>) -> io::Result<Self> {
+        let path = real_path(&std::path::absolute(path)?, Path::canonicalize)?;
+        if self.real.starts_with(&path) {
+            return Err(io::Error::other(format!(
+                "it lies inside {}, which is private",
+                path.display()
+            )));
+        }
+        self.private_inside
+            .extend(path.strip_prefix(&self.real).ok().map(folded));
+        self.private.push(path);
+        Ok(self)
+    }
+
+    /// Turns a model's path into one relative to the root, with no links in it. It need not exist.
+    pub(super) fn resolve(&self, path: &str) -> Result<PathBuf, ToolError> {
+        let asked = Path::new(path);
+        let relative = asked
+            .strip_prefix(&self.real)
+            .or_else(|_| asked.strip_prefix(&self.given))
+            .unwrap_or(asked);
+        if relative.has_root() || relative.starts_with("~") {
+            return Err(outside(path));
+        }
+        // Checked before the disk is, so that an error does not tell whether a hidden file exists.
+        if self.is_hidden(relative) {
+            return Err(out_of_reach(path));
+        }
+        let real = real_path(&Path::new(".").join(relative), |part| {
+            self.dir.canonicalize(part)
+        })
+        .map_err(|error| explain(path, &error))?;
+        let real: PathBuf = real
+            .components()
+            .filter(|part| *part != Component::CurDir)
+            .collect();
+        if self.is_hidden(&real) {
+            return Err(out_of_reach(path));
+        }
+        Ok(real)
+    }
+
+    /// The regular file at a resolved path, if anything is there. Opening a pipe would hang.
+    pub(super) fn file(&self, real: &Path, path: &str) -> Result<Option<Metadata>, ToolError> {
+        match self.dir.symlink_metadata(Path::new(".").join(real)) {
+            Ok(found) if self.is_private_file(&found) => Err(out_of_reach(path)),
+            Ok(found) if found.is_file() => Ok(Some(found)),
+            Ok(found) if found.is_dir() => Err(bad_path(format!(
+                "`{path}` is a folder; file_list shows what it holds"
+            ))),
+            Ok(_) => Err(bad_path(format!("`{path}` is not a regular file"))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(explain(path, &error)),
+        }
+    }
+
+    pub(super) fn is_hidden(&self, relative: &Path) -> bool {
+        let is_dotted = |part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b"."));
+        relative.components().any(is_dotted)
+            || self.private_inside.iter().any(|private| {
+                folded(relative)
+                    .strip_prefix(private)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '-', '.']))
+            })
+    }
+
+    /// Recognises a private file under another name, such as a hard link.
+    #[cfg(unix)]
+    fn is_private_file(&self, found: &Metadata) -> bool {
+        use cap_std::fs::MetadataExt as _;
+        use std::os::unix::fs::MetadataExt as _;
+        let mut private = self.private.iter().filter_map(|path| path.metadata().ok());
+        private.any(|private| (private.dev(), private.ino()) == (found.dev(), found.ino()))
+    }
+
+    #[cfg(not(unix))]
+    fn is_private_file(&self, _: &Metadata) -> bool {
+        false
+    }
+}
+
+/// Resolves the part of a path that exists, and appends the rest.
+fn real_path(
+    path: &Path,
+    canonicalize: impl Fn(&Path) -> io::Result<PathBuf>,
+) -> io::Result<PathBuf> {
+    let mut missing = Vec::new();
+    let mut existing = path;
+    loop {
+        match (
+            canonicalize(existing),
+            existing.parent().zip(existing.file_name()),
+        ) {
+            (Ok(mut real), _) => {
+                real.extend(missing.iter().rev());
+                return Ok(real);
+            }
+            (Err(error), Some((parent, name))) if error.kind() == io::ErrorKind::NotFound => {
+                missing.push(name);
+                existing = parent;
+            }
+            (Err(error), _) => return Err(error),
+        }
+    }
+}
+
+/// A relative path with forward slashes, as results show it.
+pub(super) fn shown(relative: &Path) -> String {
+    relative
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Letter case is ignored because macOS and Windows ignore it.
+fn folded(relative: &Path) -> String {
+    shown(relative).to_lowercase()
+}
+
+pub(super) fn explain(path: &str, error: &io::Error) -> ToolError {
+    match error.kind() {
+        io::ErrorKind::NotFound => ToolError::failed(format!("`{path}` does not exist")),
+        // cap-std reports an escape as a refusal that did not come from the system.
+        io::ErrorKind::PermissionDenied if error.raw_os_error().is_none() => outside(path),
+        _ => ToolError::failed(format!("`{path}`: {error}")),
+    }
+}
+
+fn bad_path(reason: String) -> ToolError {
+    ToolError::invalid_argument("/path", reason)
+}
+
+fn outside(path: &str) -> ToolError {
+    ToolError::new(
+        ErrorKind::Denied,
+        format!("`{path}` leads outside the root folder; give a path relative to it"),
+    )
+}
+
+fn out_of_reach(path: &str) -> ToolError {
+    ToolError::new(
+        ErrorKind::Denied,
+        format!("`{path}` is out of reach: dotfiles, keys and the store are private"),
+    )
+}
