@@ -3,6 +3,10 @@
 // A call's stations, from the doors inward. Each imports only from those after it.
 
 // Doors
+mod doors;
+#[cfg(feature = "cli")]
+pub use doors::cli;
+pub use doors::mcp;
 
 // Registry
 mod registry;

@@ -133,6 +133,20 @@ impl Caller {
             .find_map(|value| value.downcast_ref())
     }
 
+    /// Takes the app, session, agent and approver from `defaults` where this caller has none.
+    #[cfg(feature = "mcp-http")]
+    pub(crate) fn or(self, defaults: &Self) -> Self {
+        let Some(defaults) = &defaults.0 else {
+            return self;
+        };
+        self.edit(|parts| {
+            parts.app = parts.app.take().or_else(|| defaults.app.clone());
+            parts.session = parts.session.take().or_else(|| defaults.session.clone());
+            parts.agent = parts.agent.take().or_else(|| defaults.agent.clone());
+            parts.approver = parts.approver.take().or_else(|| defaults.approver.clone());
+        })
+    }
+
     pub(crate) fn shared_approver(&self) -> Option<&SharedApprover> {
         self.0.as_ref()?.approver.as_ref()
     }

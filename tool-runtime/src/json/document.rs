@@ -43,6 +43,23 @@ impl<'a> Document<'a> {
         })
     }
 
+    /// As [`parse`](Self::parse), but gives back the text of a message that cannot be read.
+    #[cfg(feature = "_mcp-server")]
+    #[inline]
+    pub(crate) fn parse_owned(
+        text: String,
+        max_nesting: usize,
+    ) -> Result<Self, (String, SyntaxError)> {
+        match Document::parse(text.as_str(), max_nesting) {
+            Ok(Document { arena, root, .. }) => Ok(Self {
+                source: text.into(),
+                arena,
+                root,
+            }),
+            Err(error) => Err((text, error)),
+        }
+    }
+
     /// A document of one value that needs no text, such as `{}`.
     pub(crate) fn of(root: Node) -> Self {
         Self {

@@ -1,0 +1,167 @@
+//! A command line for any set of tools: `list`, `describe`, `call`, `serve` and more.
+//!
+//! [`main`] is the whole program. To add options or commands of your own, flatten [`Options`] and
+//! [`Command`] into your clap parser:
+//!
+//! ```no_run
+//! use clap::{Parser, Subcommand};
+//! use tool_runtime::{Registry, cli};
+//!
+//! #[derive(Parser)]
+//! struct Cli {
+//!     #[command(flatten)]
+//!     options: cli::Options,
+//!     #[command(subcommand)]
+//!     command: Command,
+//! }
+//!
+//! #[derive(Subcommand)]
+//! enum Command {
+//!     /// Says hello.
+//!     Hello,
+//!     #[command(flatten)]
+//!     Tools(cli::Command),
+//! }
+//!
+//! fn main() -> std::process::ExitCode {
+//!     let Cli { options, command } = Cli::parse();
+//!     match command {
+//!         Command::Hello => {
+//!             println!("hello");
+//!             std::process::ExitCode::SUCCESS
+//!         }
+//!         Command::Tools(command) => cli::block_on(command.run::<Cli>(&options, Registry::builder())),
+//!     }
+//! }
+//! ```
+
+mod call;
+mod completions;
+mod console;
+mod interrupt;
+mod list;
+mod log;
+mod options;
+mod prompt;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+pub use options::Options;
+
+use crate::registry::{Registry, RegistryBuilder};
+use console::{Console, Failure};
+
+/// Runs the command that the program's arguments name, on these tools.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     tool_runtime::cli::main(tool_runtime::Registry::builder())
+/// }
+/// ```
+///
+/// It starts a runtime, so from an `async fn main` use [`Command::run`] instead.
+pub fn main(tools: RegistryBuilder) -> ExitCode {
+    let Cli { options, command } = Cli::parse();
+    block_on(command.run::<Cli>(&options, tools))
+}
+
+/// Runs `program` on a multi-threaded runtime, and returns without waiting for stray tasks.
+pub fn block_on(program: impl Future<Output = ExitCode>) -> ExitCode {
+    match tokio::runtime::Runtime::new() {
+        Ok(runtime) => {
+            let code = runtime.block_on(program);
+            runtime.shutdown_background();
+            code
+        }
+        Err(error) => Failure::from(error).report(),
+    }
+}
+
+/// Tools for AI agents: list them, call them, or serve them over MCP.
+#[derive(Parser)]
+struct Cli {
+    #[command(flatten)]
+    options: Options,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// The standard commands.
+#[derive(Debug, Subcommand)]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub enum Command {
+    /// List the tools
+    List(list::List),
+    /// Show a tool's description, schemas and policies, as JSON
+    Describe(list::Describe),
+    /// Call a tool and print its result as JSON
+    Call(call::CallTool),
+    /// Serve the tools over MCP
+    Serve(serve::Serve),
+    /// Print a completion script for a shell
+    Completions(completions::Completions),
+}
+
+impl Command {
+    /// Runs the command and reports any failure. `P` is the program's parser.
+    ///
+    /// Standard output is kept for the command's own output: from here until the process ends,
+    /// `println!` goes to standard error.
+    pub async fn run<P: CommandFactory>(
+        self,
+        options: &Options,
+        tools: RegistryBuilder,
+    ) -> ExitCode {
+        let console = match Console::reserve() {
+            Ok(console) => console,
+            Err(error) => return Failure::from(error).report(),
+        };
+        let answers_in_json = matches!(self, Self::Call(_));
+        match self.execute(P::command, options, tools, &console).await {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(Failure::Tool(error)) if answers_in_json => call::report(&error, &console),
+            Err(failure) => failure.report(),
+        }
+    }
+
+    async fn execute(
+        self,
+        parser: fn() -> clap::Command,
+        options: &Options,
+        tools: RegistryBuilder,
+        console: &Console,
+    ) -> Result<(), Failure> {
+        if !matches!(self, Self::Call(_)) {
+            options.refuse_call_options()?;
+        }
+        let registry = options.registry(tools).await?;
+        self.dispatch(parser, options, registry, console).await
+    }
+
+    async fn dispatch(
+        self,
+        parser: fn() -> clap::Command,
+        options: &Options,
+        registry: Registry,
+        console: &Console,
+    ) -> Result<(), Failure> {
+        match self {
+            Self::List(list) => list.run(&registry, console),
+            Self::Describe(describe) => describe.run(&registry, console),
+            Self::Call(call) => call.run(&registry, options, console).await,
+            Self::Serve(serve) => serve.run(registry, options, parser).await,
+            Self::Completions(completions) => completions.run(&registry, parser(), console),
+        }
+    }
+}
+
+/// The name that the program was started by.
+fn program_name() -> String {
+    let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    path.file_stem()
+        .map_or_else(|| "tools".into(), |name| name.to_string_lossy().into())
+}

@@ -1,0 +1,134 @@
+//! The operator's options, which go before or after any command.
+
+use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use tracing::Level;
+
+use super::console::Failure;
+use super::{log, program_name};
+use crate::context::Caller;
+use crate::error::ToolError;
+use crate::registry::{Registry, RegistryBuilder};
+use crate::store::Store;
+
+/// The options that every command takes.
+#[derive(Args, Clone, Default)]
+#[command(about = None, long_about = None)]
+pub struct Options {
+    /// Use only these tools
+    #[arg(long, global = true, value_name = "NAME,…", value_delimiter = ',', help_heading = TOOLS)]
+    only: Vec<String>,
+
+    /// Use only the tools that have one of these tags
+    #[arg(long, global = true, value_name = "TAG", value_delimiter = ',', help_heading = TOOLS)]
+    tag: Vec<String>,
+
+    /// Consent to whatever this one call asks (`call` only)
+    #[arg(long, short, global = true, help_heading = CONSENT)]
+    pub(super) yes: bool,
+
+    /// Let these tools run without asking for consent
+    #[arg(long, global = true, value_name = "NAME", value_delimiter = ',', help_heading = CONSENT)]
+    approve: Vec<String>,
+
+    /// Run at most once for this key; a repeat gets the first result (`call` only)
+    #[arg(long, global = true, value_name = "KEY", value_parser = NonEmptyStringValueParser::new(), help_heading = CONSENT)]
+    pub(super) idempotency_key: Option<String>,
+
+    /// Where state is kept: `memory`, `sqlite:PATH` or `postgres://…`
+    #[arg(long, global = true, value_name = "URL", env = "TOOL_RUNTIME_STORE", hide_env_values = true, help_heading = STATE)]
+    store: Option<String>,
+
+    /// The app whose state is used [default: this program's name]
+    #[arg(long, global = true, value_name = "ID", value_parser = NonEmptyStringValueParser::new(), help_heading = STATE)]
+    app: Option<String>,
+
+    /// The user whose state is used [default: default]
+    #[arg(long, global = true, value_name = "ID", value_parser = NonEmptyStringValueParser::new(), help_heading = STATE)]
+    user: Option<String>,
+
+    /// The session whose state is used [default: default]
+    #[arg(long, global = true, value_name = "ID", value_parser = NonEmptyStringValueParser::new(), help_heading = STATE)]
+    session: Option<String>,
+
+    /// Log to standard error: `error`, `warn`, `info` or `debug`
+    #[arg(long, global = true, value_name = "LEVEL", env = "TOOL_RUNTIME_LOG")]
+    log: Option<Level>,
+
+    #[arg(skip)]
+    pub(super) token_needed_because: Option<String>,
+}
+
+const TOOLS: &str = "Choosing tools";
+const CONSENT: &str = "Side effects";
+const STATE: &str = "State";
+
+impl Options {
+    /// Makes `serve --http` insist on tokens even on loopback. `reason` completes "because …".
+    #[must_use]
+    pub fn require_tokens(mut self, reason: impl Into<String>) -> Self {
+        self.token_needed_because = Some(reason.into());
+        self
+    }
+
+    /// The caller that `--app`, `--user` and `--session` describe. It has no approver.
+    pub fn caller(&self) -> Caller {
+        let caller = Caller::new().app(self.app.clone().unwrap_or_else(program_name));
+        let caller = self.user.iter().fold(caller, Caller::user);
+        self.session.iter().fold(caller, Caller::session)
+    }
+
+    /// The store that `--store` names. Failing that, a SQLite file in the user's data directory
+    /// if the `sqlite` feature is on, and memory if it is not.
+    ///
+    /// # Errors
+    /// When the URL is wrong, or there is no data directory.
+    pub fn store(&self) -> Result<Store, ToolError> {
+        match &self.store {
+            Some(url) => Store::open(url),
+            #[cfg(feature = "sqlite")]
+            None => Store::in_data_directory(),
+            #[cfg(not(feature = "sqlite"))]
+            None => Ok(Store::memory()),
+        }
+    }
+
+    /// Builds the registry as these options ask. A store set on `tools` yields only to `--store`.
+    ///
+    /// # Errors
+    /// When a tool is faulty, or an option names a tool, tag or store that does not exist.
+    pub async fn registry(&self, mut tools: RegistryBuilder) -> Result<Registry, ToolError> {
+        if let Some(level) = self.log {
+            log::to_standard_error(level);
+        }
+        if self.store.is_some() || tools.store.is_none() {
+            tools = tools.store(self.store()?);
+        }
+        let tools = self
+            .approve
+            .iter()
+            .fold(tools, |tools, name| tools.approve(name.trim()));
+        let mut registry = tools.build().map_err(ToolError::from_error)?;
+        if !self.tag.is_empty() {
+            registry = registry.tagged(self.tag.iter().map(|tag| tag.trim()))?;
+        }
+        if !self.only.is_empty() {
+            registry = registry.only(self.only.iter().map(|name| name.trim()))?;
+        }
+        Ok(registry)
+    }
+
+    pub(super) fn refuse_call_options(&self) -> Result<(), Failure> {
+        let message = match self {
+            Self { yes: true, .. } => {
+                "`--yes` is for `call` only; to approve a tool in advance, use `--approve NAME`"
+            }
+            Self {
+                idempotency_key: Some(_),
+                ..
+            } => "`--idempotency-key` is for `call` only",
+            _ => return Ok(()),
+        };
+        Err(Failure::Usage(message.into()))
+    }
+}
