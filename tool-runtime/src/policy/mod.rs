@@ -41,7 +41,6 @@ pub(crate) struct Environment {
 /// A tool under the policy that its author and its operator have settled on.
 pub(crate) struct Governed {
     pub(crate) tool: Tool,
-    policy: Policy,
     timeout: Duration,
     is_approved: bool,
     is_plain: bool,
@@ -53,7 +52,8 @@ impl Governed {
     /// Adds a sentence to `problems` for each override that the tool cannot have.
     pub(crate) fn new(tool: Tool, environment: &Environment, problems: &mut Vec<String>) -> Self {
         let operator = &environment.operator;
-        let policy = operator.policy_for(&tool, problems);
+        let tool = operator.overrule(tool, problems);
+        let policy = &tool.definition().policy;
         let only_a_timeout = Policy {
             timeout: policy.timeout,
             ..Policy::default()
@@ -61,12 +61,11 @@ impl Governed {
         Self {
             timeout: policy.timeout.unwrap_or(environment.limits.timeout),
             is_approved: operator.approved.contains(tool.name()),
-            is_plain: policy == only_a_timeout
+            is_plain: *policy == only_a_timeout
                 && tool.context_use() == ContextUse::None
                 && operator.hooks.is_empty(),
             limiter: policy.rate_limit.map(Limiter::new),
             cache: policy.cache.map(Cache::new),
-            policy,
             tool,
         }
     }
@@ -97,6 +96,10 @@ impl Governed {
         };
         self.tool.check_result(&output, &environment.limits)?;
         Ok(output)
+    }
+
+    fn policy(&self) -> &Policy {
+        &self.tool.definition().policy
     }
 
     /// Whether running the tool again can do no harm.

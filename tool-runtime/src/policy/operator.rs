@@ -39,23 +39,20 @@ impl Operator {
         self.key_lifetime.unwrap_or(DEFAULT_KEY_LIFETIME)
     }
 
-    pub(super) fn policy_for(&self, tool: &Tool, problems: &mut Vec<String>) -> Policy {
-        let mut overrides = self
+    /// The tool with its overrides applied. Those that it cannot have are added to `problems`.
+    pub(super) fn overrule(&self, tool: Tool, problems: &mut Vec<String>) -> Tool {
+        let mut policy = tool.definition().policy.clone();
+        let overrides = self
             .overrides
             .iter()
-            .filter(|(name, _)| name == tool.name())
-            .peekable();
-        if overrides.peek().is_none() {
-            return tool.definition().policy.clone();
+            .filter(|(name, _)| name == tool.name());
+        overrides.for_each(|(_, change)| change(&mut policy));
+        if policy == tool.definition().policy {
+            return tool;
         }
-        let mut definition = tool.definition().clone();
-        overrides.for_each(|(_, change)| change(&mut definition.policy));
-        definition.policy.confirm |= definition.destructive;
-        problems.extend(
-            definition
-                .faults()
-                .map(|fault| format!("{tool}, with its policy overridden: {fault}")),
-        );
-        definition.policy
+        let tool = tool.with_policy(policy);
+        let faults = tool.definition().faults();
+        problems.extend(faults.map(|fault| format!("{tool}, with its policy overridden: {fault}")));
+        tool
     }
 }

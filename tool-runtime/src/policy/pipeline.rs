@@ -72,7 +72,7 @@ impl Pipeline<'_> {
         let once =
             unless_cancelled(self.cancellation(), self.wait_to_start(turn.as_ref())).await??;
         let consent = self.consent();
-        if self.governed.policy.confirm {
+        if self.governed.policy().confirm {
             // Nobody is asked about a call that would not run anyway.
             if let Some(once) = &once
                 && let Some(output) = once.earlier().await?
@@ -114,7 +114,7 @@ impl Pipeline<'_> {
 
     async fn wait_to_start(&self, turn: Option<&Turn>) -> Result<Option<Once>, ToolError> {
         let key = self.request.idempotency_key.as_deref();
-        if key.is_some() || self.governed.policy.confirm {
+        if key.is_some() || self.governed.policy().confirm {
             let issues = self.governed.tool.verify(self.request.arguments);
             if !issues.is_empty() {
                 return Err(ToolError::invalid_arguments(issues));
@@ -241,7 +241,7 @@ impl Pipeline<'_> {
 
     fn consent(&self) -> Consent {
         let governed = self.governed;
-        let may_ask = governed.policy.confirm || governed.tool.context_use() != ContextUse::None;
+        let may_ask = governed.policy().confirm || governed.tool.context_use() != ContextUse::None;
         let approver = match governed.is_approved {
             true => Some(Arc::new(Decision::Approve) as SharedApprover),
             false => self.request.caller.shared_approver().cloned(),

@@ -21,11 +21,11 @@ impl Governed {
         context: &mut Option<ToolContext>,
         environment: &Arc<Environment>,
     ) -> Result<Output, ToolError> {
-        let began = (self.policy.retries > 0).then(Instant::now);
+        let began = (self.policy().retries > 0).then(Instant::now);
         let mut retries = 0;
         loop {
             let error = match self.attempt(arguments, context, environment).await {
-                Err(error) if error.is_transient() && retries < self.policy.retries => error,
+                Err(error) if error.is_transient() && retries < self.policy().retries => error,
                 settled => return settled,
             };
             let delay = backoff(retries).saturating_add(error.retry_delay().unwrap_or_default());
@@ -53,7 +53,7 @@ impl Governed {
         environment: &Arc<Environment>,
     ) -> Result<Output, ToolError> {
         #[cfg(not(target_family = "wasm"))]
-        if self.policy.blocking {
+        if self.policy().blocking {
             return super::blocking::run(&self.tool, arguments, context, environment).await;
         }
         supervise::run(

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::body::{Body, ContextUse, Invocation};
 use super::build_error::BuildError;
 use super::definition::Definition;
+use super::policy::Policy;
 use super::services::{Need, Services};
 use crate::arguments::{Arguments, Input};
 use crate::error::{ErrorKind, Issue, ToolError};
@@ -20,7 +21,11 @@ use crate::schema::{Checker, Reading};
 
 /// A definition and its code, ready for a [`Registry`](crate::Registry). Cheap to clone.
 #[derive(Clone)]
-pub struct Tool(Arc<Assembled>);
+pub struct Tool(
+    Arc<Assembled>,
+    /// The definition as an operator has changed it.
+    Option<Arc<Definition>>,
+);
 
 struct Assembled {
     parts: Parts,
@@ -122,11 +127,14 @@ impl Tool {
                 .iter_mut()
                 .for_each(hide_wide_ranges);
         }
-        let tool = Self(Arc::new(Assembled {
-            parts,
-            input,
-            output,
-        }));
+        let tool = Self(
+            Arc::new(Assembled {
+                parts,
+                input,
+                output,
+            }),
+            None,
+        );
         BuildError::of(
             faults
                 .iter()
@@ -143,7 +151,14 @@ impl Tool {
 
     /// What it says about itself.
     pub fn definition(&self) -> &Definition {
-        &self.0.parts.definition
+        self.1.as_deref().unwrap_or(&self.0.parts.definition)
+    }
+
+    /// The same tool under another policy.
+    pub(crate) fn with_policy(self, mut policy: Policy) -> Self {
+        policy.confirm |= self.definition().destructive;
+        let definition = self.definition().clone().with_policy(policy);
+        Self(self.0, Some(Arc::new(definition)))
     }
 
     pub(crate) fn context_use(&self) -> ContextUse {

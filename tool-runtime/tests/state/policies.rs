@@ -36,6 +36,10 @@ async fn a_plain_tool_times_out_or_is_cancelled() {
     }
     let (registry, _) =
         counted(discover!(self).policy("hang", |policy| policy.timeout = Some(Duration::MAX)));
+    assert_eq!(
+        registry.get("hang").unwrap().definition().policy.timeout,
+        Some(Duration::MAX)
+    );
     let signal = Cancellation::new();
     let (result, ()) = tokio::join!(
         registry.run(Call::new("hang", "{}").cancellation(signal.clone())),
