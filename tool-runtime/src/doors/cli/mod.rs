@@ -44,6 +44,7 @@ mod log;
 mod options;
 mod prompt;
 mod serve;
+mod store;
 
 use std::process::ExitCode;
 
@@ -102,6 +103,9 @@ pub enum Command {
     Call(call::CallTool),
     /// Serve the tools over MCP
     Serve(serve::Serve),
+    /// List or delete stored data
+    #[command(subcommand)]
+    Store(store::Manage),
     /// Print a completion script for a shell
     Completions(completions::Completions),
 }
@@ -154,6 +158,7 @@ impl Command {
             Self::Describe(describe) => describe.run(&registry, console),
             Self::Call(call) => call.run(&registry, options, console).await,
             Self::Serve(serve) => serve.run(registry, options, parser).await,
+            Self::Store(manage) => manage.run(registry.store(), options, console).await,
             Self::Completions(completions) => completions.run(&registry, parser(), console),
         }
     }

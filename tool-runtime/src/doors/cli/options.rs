@@ -45,11 +45,11 @@ pub struct Options {
 
     /// The user whose state is used [default: default]
     #[arg(long, global = true, value_name = "ID", value_parser = NonEmptyStringValueParser::new(), help_heading = STATE)]
-    user: Option<String>,
+    pub(super) user: Option<String>,
 
     /// The session whose state is used [default: default]
     #[arg(long, global = true, value_name = "ID", value_parser = NonEmptyStringValueParser::new(), help_heading = STATE)]
-    session: Option<String>,
+    pub(super) session: Option<String>,
 
     /// Log to standard error: `error`, `warn`, `info` or `debug`
     #[arg(long, global = true, value_name = "LEVEL", env = "TOOL_RUNTIME_LOG")]
