@@ -1,0 +1,43 @@
+//! The workloads as annotated functions, with the same constraints as their argument structs.
+
+use tool_runtime::{RegistryBuilder, tool};
+use workloads::{Add, Customer, Invoice, Line, Order, Priority, Total};
+
+pub fn builder() -> RegistryBuilder {
+    tool_runtime::discover!(self)
+}
+
+/// Adds two integers.
+#[tool]
+async fn add(a: i64, b: i64) -> Total {
+    Add { a, b }.run()
+}
+
+/// Places an order.
+#[tool]
+async fn place_order(
+    customer: Customer,
+    priority: Priority,
+    #[arg(pattern = "^ORD-[0-9]+$")] reference: String,
+    #[arg(min_len = 1, max_len = 100)] quantities: Vec<u32>,
+    #[arg(min = 0, max = 1)] discount: Option<f64>,
+    #[arg(max_len = 500)] note: Option<String>,
+    gift: Option<bool>,
+) -> Total {
+    Order {
+        customer,
+        priority,
+        reference,
+        quantities,
+        discount,
+        note,
+        gift,
+    }
+    .run()
+}
+
+/// Totals an invoice.
+#[tool]
+async fn total_invoice(#[arg(max_len = 10_000)] lines: Vec<Line>) -> Total {
+    Invoice { lines }.run()
+}
