@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::pending::PendingCall;
+
 /// A failed call.
 ///
 /// Its `Display` text and its JSON are written for the model. The cause, which may hold things
@@ -27,6 +29,8 @@ struct Details {
     retry_after: Option<Duration>,
     #[serde(skip)]
     source: Option<Arc<dyn Error + Send + Sync>>,
+    #[serde(skip)]
+    pending: Option<PendingCall>,
 }
 
 /// What sort of failure a [`ToolError`] is. In JSON it is spelled in snake case.
@@ -60,6 +64,8 @@ pub enum ErrorKind {
     OutcomeUnknown,
     /// The store could not be read or written.
     Store,
+    /// Only the client can run the tool; see [`ToolError::pending_call`].
+    Pending,
 }
 
 /// One fault in a call's arguments or result.
@@ -81,6 +87,7 @@ impl ToolError {
             transient: false,
             retry_after: None,
             source: None,
+            pending: None,
         }))
     }
 
@@ -145,6 +152,13 @@ impl ToolError {
         self
     }
 
+    pub(crate) fn pending(call: PendingCall) -> Self {
+        let message = format!("`{}` runs on the client, which has not answered", call.name);
+        let mut error = Self::new(ErrorKind::Pending, message);
+        error.0.pending = Some(call);
+        error
+    }
+
     pub(crate) fn with_issues(mut self, issues: Vec<Issue>) -> Self {
         self.0.issues = issues;
         self
@@ -168,6 +182,12 @@ impl ToolError {
     /// Each value at fault.
     pub fn issues(&self) -> &[Issue] {
         &self.0.issues
+    }
+
+    /// The call to hand to the client, if that is what stopped it. See
+    /// [`Registry::with_client_tools`](crate::Registry::with_client_tools).
+    pub fn pending_call(&self) -> Option<&PendingCall> {
+        self.0.pending.as_ref()
     }
 
     /// Whether the same call may succeed later.

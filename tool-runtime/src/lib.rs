@@ -7,10 +7,13 @@ mod doors;
 #[cfg(feature = "cli")]
 pub use doors::cli;
 pub use doors::mcp;
+pub use doors::typescript;
+#[cfg(all(feature = "wasm", target_family = "wasm"))]
+pub use doors::wasm;
 
 // Registry
 mod registry;
-pub use registry::{Call, Registry, RegistryBuilder};
+pub use registry::{Call, Registry, RegistryBuilder, client_answer};
 
 // Policies
 mod policy;
@@ -50,7 +53,9 @@ pub use schema::Reading;
 mod error;
 mod json;
 mod limits;
+mod pending;
 mod platform;
 pub use error::{ErrorKind, Issue, ToolError};
 pub use limits::Limits;
+pub use pending::PendingCall;
 pub use platform::{BoxFuture, MaybeSend};

@@ -34,9 +34,13 @@ fn parts(descriptor: &'static Descriptor) -> Result<Parts, String> {
     let interface = descriptor.interface();
     let input = input_schema::build(interface.parameters)?;
     let output = output_schema(interface);
-    let result_has_constraints = output.as_ref().is_some_and(|output| output.has_constraints);
+    let implementation = descriptor.implementation.as_ref();
+    // No Rust type stands behind a client's answer, so all of it is checked.
+    let result_has_constraints =
+        implementation.is_none() || output.as_ref().is_some_and(|output| output.has_constraints);
     let mut definition = definition(interface)?.with_input_schema(input.schema);
     definition.output_schema = output.map(|output| output.schema);
+    definition.client_only = implementation.is_none();
 
     let mut slots = Vec::new();
     for (parameter, keys) in interface.parameters.iter().zip(input.keys) {
@@ -52,11 +56,29 @@ fn parts(descriptor: &'static Descriptor) -> Result<Parts, String> {
         });
     }
 
-    let implementation = descriptor.implementation.as_ref();
-    let (mut context_use, mut needs) = (ContextUse::None, Vec::new());
-    for need in implementation.map_or(&[][..], |implementation| implementation.needs) {
+    // A pending call takes its id from the context.
+    let (context_use, needs) = needs(implementation.map_or(&[Need::Context], |own| own.needs))?;
+    Ok(Parts {
+        definition,
+        schemas: Schemas::Generated {
+            result_has_constraints,
+        },
+        context_use,
+        needs,
+        origin: descriptor.origin(),
+        body: Box::new(Function {
+            name: interface.name,
+            slots,
+            implementation,
+        }),
+    })
+}
+
+fn needs(declared: &[Need]) -> Result<(ContextUse, Vec<tool::Need>), String> {
+    let (mut context_use, mut services) = (ContextUse::None, Vec::new());
+    for need in declared {
         match *need {
-            Need::Service(id, name) => needs.push(tool::Need {
+            Need::Service(id, name) => services.push(tool::Need {
                 id,
                 type_name: name(),
             }),
@@ -67,19 +89,7 @@ fn parts(descriptor: &'static Descriptor) -> Result<Parts, String> {
             Need::ContextMut => context_use = ContextUse::Write,
         }
     }
-    Ok(Parts {
-        definition,
-        schemas: Schemas::Generated {
-            result_has_constraints,
-        },
-        context_use,
-        needs,
-        origin: descriptor.origin(),
-        body: Box::new(Function {
-            slots,
-            implementation,
-        }),
-    })
+    Ok((context_use, services))
 }
 
 fn definition(interface: &Interface) -> Result<Definition, String> {

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::borrow::Cow;
+use std::future::ready;
 use std::slice;
 
 use serde::Deserialize;
@@ -13,6 +14,7 @@ use crate::context::ToolContext;
 use crate::error::{Issue, ToolError};
 use crate::json::{Document, Json, Node};
 use crate::output::Output;
+use crate::pending::PendingCall;
 use crate::platform::{BoxFuture, MaybeSend};
 use crate::tool::{Body, Invocation};
 
@@ -103,8 +105,26 @@ impl Slot {
 }
 
 pub(super) struct Function {
+    pub(super) name: &'static str,
     pub(super) slots: Vec<Slot>,
     pub(super) implementation: Option<&'static Implementation>,
+}
+
+impl Function {
+    /// Ends a call that only the client can run, once the arguments' types have accepted them too.
+    fn hand_over(&self, invocation: Invocation<'_>) -> ToolError {
+        let issues = self.verify(invocation.arguments);
+        if !issues.is_empty() {
+            return ToolError::invalid_arguments(issues);
+        }
+        ToolError::pending(PendingCall {
+            id: invocation
+                .context
+                .and_then(|context| context.call_id().map(str::to_owned)),
+            name: self.name.to_owned(),
+            arguments: invocation.arguments.to_string(),
+        })
+    }
 }
 
 impl Body for Function {
@@ -115,9 +135,7 @@ impl Body for Function {
                 slots: self.slots.iter(),
                 invocation,
             }),
-            None => {
-                Box::pin(async { Err(ToolError::failed("this tool has no implementation here")) })
-            }
+            None => Box::pin(ready(Err(self.hand_over(invocation)))),
         }
     }
 

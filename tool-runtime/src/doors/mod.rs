@@ -5,3 +5,6 @@ pub mod cli;
 pub mod mcp;
 #[cfg(feature = "cli")]
 mod streams;
+pub mod typescript;
+#[cfg(all(feature = "wasm", target_family = "wasm"))]
+pub mod wasm;

@@ -159,6 +159,7 @@ impl RegistryBuilder {
         let named = runtime.environment.operator.names();
         let unknown = named
             .filter(|name| !catalog.unavailable.contains_key(*name))
+            .filter(|name| !catalog.client_tools.contains_key(*name))
             .filter_map(|name| catalog.find(name).err());
         BuildError::of(
             unknown

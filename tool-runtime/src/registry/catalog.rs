@@ -11,6 +11,8 @@ use crate::tool::{BuildError, Tool};
 #[derive(Default)]
 pub(super) struct Catalog {
     pub(super) entries: BTreeMap<String, Arc<Entry>>,
+    /// Tools that only a client implements. No door sees them until they are moved to `entries`.
+    pub(super) client_tools: BTreeMap<String, Arc<Entry>>,
     /// For each tool that is not configured, what would turn it on.
     pub(super) unavailable: BTreeMap<String, String>,
 }
@@ -34,7 +36,8 @@ impl Catalog {
         let (mut added, mut problems) = (BTreeMap::<_, Arc<Entry>>::new(), Vec::new());
         for tool in tools {
             problems.extend(tool.missing_services(&runtime.environment.services));
-            if let Some(first) = self.entries.get(tool.name()).or(added.get(tool.name())) {
+            let taken = [&self.entries, &self.client_tools, &added];
+            if let Some(first) = taken.iter().find_map(|tools| tools.get(tool.name())) {
                 problems.push(format!(
                     "{tool} has the same name as the one at {}; rename one of them",
                     first.tool.origin()
@@ -45,12 +48,32 @@ impl Catalog {
         }
         BuildError::of(problems)?;
         self.unavailable.retain(|name, _| !added.contains_key(name));
+        let is_for_client =
+            |_: &String, entry: &mut Arc<Entry>| entry.tool.definition().client_only;
+        self.client_tools
+            .extend(added.extract_if(.., is_for_client));
         self.entries.extend(added);
         Ok(())
     }
 
     pub(super) fn remove(&mut self, name: &str) -> Option<Tool> {
-        Some(self.entries.remove(name)?.tool.clone())
+        let removed = self
+            .entries
+            .remove(name)
+            .or_else(|| self.client_tools.remove(name));
+        Some(removed?.tool.clone())
+    }
+
+    /// A client's tool, whether or not it is on offer.
+    pub(super) fn find_client_tool(&self, name: &str) -> Result<Tool, ToolError> {
+        let entry = self.client_tools.get(name).or(self.entries.get(name));
+        let tool = entry
+            .map(|entry| &entry.tool)
+            .filter(|tool| tool.definition().client_only);
+        tool.cloned().ok_or_else(|| {
+            let message = format!("no tool named `{}` runs on the client", excerpt(name, 100));
+            ToolError::new(ErrorKind::UnknownTool, message)
+        })
     }
 
     #[inline]
@@ -63,6 +86,9 @@ impl Catalog {
         let names = self.entries.keys().map(String::as_str);
         let message = match self.unavailable.get(name) {
             Some(hint) => format!("the tool `{name}` is not configured: {hint}"),
+            None if self.client_tools.contains_key(name) => {
+                format!("the tool `{name}` is not implemented on this side, and there is no client to ask")
+            }
             None if self.entries.is_empty() => {
                 "no tools are registered; `discover!` finds them only in the crates and modules that it names".into()
             }

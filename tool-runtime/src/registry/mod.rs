@@ -4,6 +4,7 @@ mod batch;
 mod builder;
 mod call;
 mod catalog;
+mod client;
 mod request;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use tokio::sync::watch;
 
 pub use builder::RegistryBuilder;
 use catalog::{Catalog, Entry};
+pub use client::client_answer;
 pub use request::Call;
 
 use crate::error::ToolError;

@@ -54,6 +54,9 @@ pub struct Definition {
     pub idempotent: bool,
     /// The tool may do what cannot be undone. This implies consent.
     pub destructive: bool,
+    /// Nothing here implements it, so its calls are handed to the client.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub client_only: bool,
     /// How calls are run.
     #[serde(skip)]
     pub policy: Policy,
@@ -89,6 +92,7 @@ impl Definition {
             read_only: false,
             idempotent: false,
             destructive: false,
+            client_only: false,
             policy: Policy::default(),
             unchecked: Vec::new(),
         }

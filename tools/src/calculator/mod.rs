@@ -36,13 +36,21 @@ pub struct Calculation {
 }
 
 /// Adds, subtracts, multiplies or divides two numbers in exact decimals, so 0.1 + 0.2 is 0.3.
-#[tool(read_only, tags("math"))]
-pub async fn calculator(
+#[tool(name = "calculator", read_only, tags("math"))]
+pub async fn definition(
     /// What to do with `a` and `b`.
     operation: Operation,
     /// The first number.
     a: Decimal,
     /// The second number: the one subtracted, or the divisor.
+    b: Decimal,
+) -> Calculation;
+
+/// This pack's implementation of [`definition`].
+#[tool(implements = definition)]
+pub async fn calculator(
+    operation: Operation,
+    a: Decimal,
     b: Decimal,
 ) -> Result<Calculation, ToolError> {
     let (value, exact) = match operation {

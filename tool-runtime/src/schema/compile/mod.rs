@@ -132,7 +132,7 @@ impl<'s> Compiler<'s> {
     }
 }
 
-pub(super) fn percent_decode(fragment: &str) -> Option<String> {
+pub(crate) fn percent_decode(fragment: &str) -> Option<String> {
     let mut parts = fragment.split('%');
     let mut bytes = parts.next()?.as_bytes().to_vec();
     for part in parts {

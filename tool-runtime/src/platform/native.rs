@@ -1,4 +1,4 @@
-//! What differs between a native process and a browser.
+//! Threads, and the clocks of tokio and the operating system.
 
 use std::pin::Pin;
 use std::time::Duration;

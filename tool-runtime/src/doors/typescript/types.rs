@@ -1,0 +1,189 @@
+//! JSON Schema as TypeScript types. What a type cannot say, such as a bound, is left to the runtime.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use serde_json::{Map, Value, json};
+
+/// Writes types, and keeps the aliases that recursive ones need.
+#[derive(Default)]
+pub(super) struct Types {
+    aliases: String,
+    alias_count: usize,
+    /// The alias of each reference in the schema at hand.
+    named: BTreeMap<String, String>,
+}
+
+impl Types {
+    /// The type of a whole schema, for a line that is indented `depth` levels.
+    pub(super) fn of(&mut self, root: &Value, depth: usize) -> String {
+        self.named.clear();
+        self.write(root, root, depth)
+    }
+
+    pub(super) fn into_aliases(self) -> String {
+        self.aliases
+    }
+
+    fn write(&mut self, schema: &Value, root: &Value, depth: usize) -> String {
+        let Value::Object(keywords) = schema else {
+            return if *schema == false { "never" } else { "unknown" }.into();
+        };
+        let mut each = |name| {
+            let schemas = keywords.get(name)?.as_array()?;
+            Some(
+                schemas
+                    .iter()
+                    .map(|schema| self.write(schema, root, depth))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let mut parts = each("allOf").unwrap_or_default();
+        parts.extend(["anyOf", "oneOf"].into_iter().filter_map(each).map(union));
+        parts.extend(
+            schema["$ref"]
+                .as_str()
+                .map(|reference| self.alias(reference, root)),
+        );
+        parts.extend(self.own_type(keywords, root, depth));
+        parts.retain(|part| part != "unknown");
+        match parts.len() {
+            0 => "unknown".into(),
+            1 => parts.remove(0),
+            _ => format!("({})", parts.join(") & (")),
+        }
+    }
+
+    fn own_type(
+        &mut self,
+        keywords: &Map<String, Value>,
+        root: &Value,
+        depth: usize,
+    ) -> Option<String> {
+        if let Some(only) = keywords.get("const") {
+            return Some(only.to_string());
+        }
+        if let Some(Value::Array(values)) = keywords.get("enum") {
+            return Some(union(values.iter().map(Value::to_string).collect()));
+        }
+        let names = match keywords.get("type")? {
+            Value::Array(names) => names.as_slice(),
+            name => std::slice::from_ref(name),
+        };
+        let types = names
+            .iter()
+            .map(|name| match name.as_str().unwrap_or_default() {
+                "object" => self.object(keywords, root, depth),
+                "array" => self.array(keywords, root, depth),
+                "integer" => "number".into(),
+                same @ ("string" | "number" | "boolean" | "null") => same.into(),
+                _ => "unknown".into(),
+            });
+        Some(union(types.collect()))
+    }
+
+    fn object(&mut self, keywords: &Map<String, Value>, root: &Value, depth: usize) -> String {
+        let required = keywords.get("required").and_then(Value::as_array);
+        let indent = "  ".repeat(depth);
+        let mut members = String::new();
+        for (name, schema) in keywords
+            .get("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+        {
+            let name = json!(name);
+            let mark = if required.is_some_and(|required| required.contains(&name)) {
+                ""
+            } else {
+                "?"
+            };
+            let comment = doc_comment(
+                schema["description"].as_str().unwrap_or_default(),
+                depth + 1,
+            );
+            let _ = writeln!(
+                members,
+                "{comment}{indent}  {name}{mark}: {};",
+                self.write(schema, root, depth + 1)
+            );
+        }
+        let others = match (keywords.get("additionalProperties"), members.is_empty()) {
+            _ if keywords.contains_key("patternProperties") => "unknown".into(),
+            (Some(schema), true) => self.write(schema, root, depth + 1),
+            // Leaving the index signature out is what makes a misspelled key an error.
+            (None | Some(Value::Bool(false)), false) => return format!("{{\n{members}{indent}}}"),
+            // An index signature has to admit the declared properties too.
+            _ => "unknown".into(),
+        };
+        format!("{{\n{members}{indent}  [key: string]: {others};\n{indent}}}")
+    }
+
+    fn array(&mut self, keywords: &Map<String, Value>, root: &Value, depth: usize) -> String {
+        let rest = self.write(keywords.get("items").unwrap_or(&Value::Null), root, depth);
+        let Some(Value::Array(prefix)) = keywords.get("prefixItems") else {
+            return format!("Array<{rest}>");
+        };
+        let count = |name| keywords.get(name).and_then(Value::as_u64);
+        let mut items: Vec<_> = (0..)
+            .zip(prefix)
+            .map(|(index, schema)| {
+                let item = self.write(schema, root, depth);
+                if index < count("minItems").unwrap_or(0) {
+                    item
+                } else {
+                    format!("({item})?")
+                }
+            })
+            .collect();
+        if count("maxItems").is_none_or(|max| max > prefix.len() as u64) {
+            items.push(format!("...Array<{rest}>"));
+        }
+        format!("[{}]", items.join(", "))
+    }
+
+    fn alias(&mut self, reference: &str, root: &Value) -> String {
+        if let Some(name) = self.named.get(reference) {
+            return name.clone();
+        }
+        let pointer = reference
+            .strip_prefix('#')
+            .and_then(crate::schema::percent_decode);
+        let Some(target) = pointer.and_then(|pointer| root.pointer(&pointer)) else {
+            return "unknown".into();
+        };
+        // Numbered, since two tools may each have a type of one name.
+        self.alias_count += 1;
+        let last_segment = reference.rsplit('/').next().unwrap_or_default();
+        let letters: String = last_segment
+            .chars()
+            .filter(char::is_ascii_alphabetic)
+            .collect();
+        let name = format!("{letters}_{}", self.alias_count);
+        self.named.insert(reference.to_owned(), name.clone());
+        let body = self.write(target, root, 0);
+        let _ = write!(self.aliases, "\ntype {name} = {body};\n");
+        name
+    }
+}
+
+fn union(types: Vec<String>) -> String {
+    if types.is_empty() {
+        "never".into()
+    } else {
+        types.join(" | ")
+    }
+}
+
+/// A JSDoc comment on lines of its own, which no text can end early. Empty for no text.
+pub(super) fn doc_comment(text: &str, depth: usize) -> String {
+    let (indent, text) = ("  ".repeat(depth), text.replace("*/", "*\\/"));
+    match text.lines().collect::<Vec<_>>().as_slice() {
+        [] => String::new(),
+        [line] => format!("{indent}/** {line} */\n"),
+        lines => format!(
+            "{indent}/**\n{indent} * {}\n{indent} */\n",
+            lines.join(&format!("\n{indent} * "))
+        ),
+    }
+}
