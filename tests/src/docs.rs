@@ -1,1 +1,10 @@
 //! Compiles and runs the Rust snippets of the manual.
+
+#[doc = include_str!("../../docs/context.md")]
+mod context {}
+
+#[doc = include_str!("../../docs/policies.md")]
+mod policies {}
+
+#[doc = include_str!("../../docs/stores.md")]
+mod stores {}

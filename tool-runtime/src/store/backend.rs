@@ -1,5 +1,6 @@
 //! What a database must do to hold a store.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::{Entry, Filter, Key, Owner};
@@ -66,6 +67,11 @@ impl Change {
 pub trait Backend: Send + Sync + 'static {
     /// Whether records outlive this process.
     fn is_durable(&self) -> bool;
+
+    /// The database's file, if it is a local one.
+    fn path(&self) -> Option<&Path> {
+        None
+    }
 
     /// What to keep of text that is only ever compared, such as the arguments behind an idempotency
     /// key. A database should keep a cryptographic hash.

@@ -12,6 +12,7 @@ mod sql;
 mod turns;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -51,6 +52,11 @@ impl Store {
     /// Whether what is stored outlives this process.
     pub fn is_durable(&self) -> bool {
         self.backend().is_durable()
+    }
+
+    /// The database's file, if it is a local one. Files whose names extend its name belong to it too.
+    pub fn path(&self) -> Option<&Path> {
+        self.backend().path()
     }
 
     /// The stored records that `filter` selects, sorted by key.

@@ -38,7 +38,7 @@ mod sqlite {
     use super::*;
 
     fn path(place: &Place) -> &std::path::Path {
-        place.url.strip_prefix("sqlite:").unwrap().as_ref()
+        place.store.path().unwrap()
     }
 
     #[tokio::test]

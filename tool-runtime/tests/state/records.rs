@@ -131,6 +131,23 @@ async fn expired_records_are_unreadable_and_cleared(place: Place) {
     assert_eq!(place.store.list(&Filter::default()).await.unwrap().len(), 1);
     assert_eq!(place.store.redeem("old").await.unwrap(), None);
     assert_eq!(place.store.clear_expired().await.unwrap(), 1);
+    if place.store.is_durable() {
+        place
+            .store
+            .issue("oldest", Vec::new(), Duration::ZERO)
+            .await
+            .unwrap();
+        place
+            .reopened()
+            .issue("new", Vec::new(), HOUR)
+            .await
+            .unwrap();
+        assert_eq!(
+            place.store.clear_expired().await.unwrap(),
+            0,
+            "a process's first write clears them"
+        );
+    }
     assert_eq!(place.store.redeem("live").await.unwrap(), Some(Vec::new()));
 }
 

@@ -7,6 +7,7 @@ mod queries;
 #[cfg(feature = "sqlite")]
 pub(super) mod sqlite;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -50,9 +51,9 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
     /// Takes a lock that other processes see.
     fn lock(&self, name: u64) -> impl Future<Output = Result<Held, ToolError>> + Send;
 
-    /// Checks that a commit went where it will be found again.
-    fn after_commit(&self) -> Result<(), ToolError> {
-        Ok(())
+    /// The file, for a database that is one.
+    fn path(&self) -> Option<&Path> {
+        None
     }
 }
 
@@ -178,13 +179,23 @@ impl<D: Dialect> Shared<D> {
             let message = format!("{error}; the write may or may not have been stored");
             error.with_message(message)
         })?;
-        self.dialect.after_commit()
+        // SQLite goes on writing to a file that has been deleted.
+        if self.dialect.path().is_some_and(|file| !file.exists()) {
+            return Err(failure(
+                "the store's file has been deleted or moved, so the write is lost",
+            ));
+        }
+        Ok(())
     }
 }
 
 impl<D: Dialect> Backend for SqlStore<D> {
     fn is_durable(&self) -> bool {
         true
+    }
+
+    fn path(&self) -> Option<&Path> {
+        self.0.dialect.path()
     }
 
     fn conceal(&self, text: String) -> String {

@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Postgres};
+use sqlx::{ConnectOptions, Executor, Postgres};
 
 use super::driver::{Bound, Driver, explain};
 use super::{Dialect, Lane, Pools, SqlStore, patiently, queries};
@@ -17,7 +17,7 @@ const WRITERS: u32 = 8;
 const LOCKS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// A lock lives in a transaction, which ends with its connection and also suits PgBouncer. Keepalives
+/// A lock lives in a transaction, which ends with its connection. Keepalives
 /// end it when the holder's machine vanishes, and the timeout ends a wait that was abandoned.
 const PREPARE_TO_LOCK: &str = "SELECT set_config('lock_timeout', '5s', true),
     set_config('idle_in_transaction_session_timeout', '0', true),
@@ -46,7 +46,11 @@ impl Server {
     fn lane(&self, size: u32) -> Lane<Postgres> {
         let pool = PgPoolOptions::new()
             .max_connections(size)
-            .acquire_timeout(CONNECT_TIMEOUT);
+            .acquire_timeout(CONNECT_TIMEOUT)
+            // The planner overestimates a search of a large index, and would compile it each time.
+            .after_connect(|link, _| {
+                Box::pin(async { link.execute("SET jit = off").await.map(drop) })
+            });
         Lane::new(pool.connect_lazy_with(self.options.clone()))
     }
 }

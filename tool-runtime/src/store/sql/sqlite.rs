@@ -85,14 +85,8 @@ impl Dialect for SqliteFile {
         ))
     }
 
-    /// SQLite goes on writing to a file that has been deleted.
-    fn after_commit(&self) -> Result<(), ToolError> {
-        match self.0.try_exists().map_err(file_error)? {
-            true => Ok(()),
-            false => Err(failure(
-                "the store's file has been deleted or moved, so the write is lost",
-            )),
-        }
+    fn path(&self) -> Option<&Path> {
+        Some(&self.0)
     }
 }
 
