@@ -8,3 +8,6 @@ mod policies {}
 
 #[doc = include_str!("../../docs/stores.md")]
 mod stores {}
+
+#[doc = include_str!("../../docs/built-ins.md")]
+mod built_ins {}
