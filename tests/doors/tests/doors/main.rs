@@ -1,0 +1,11 @@
+//! The command line and the MCP server, tried from outside their process.
+
+#![cfg(unix)]
+
+mod cli;
+mod consent;
+mod http;
+mod http_guards;
+mod replicas;
+mod stdio;
+mod support;
