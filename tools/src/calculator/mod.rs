@@ -19,6 +19,7 @@ const QUOTIENT_DIGITS: NonZeroU64 = NonZeroU64::new(34).unwrap();
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum Operation {
     Add,
     Subtract,

@@ -18,6 +18,7 @@ use parse::Written;
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum Operation {
     Now,
     Parse,

@@ -138,12 +138,11 @@ fn iso(text: &str, pieces: &Pieces<'_>) -> Result<Written, String> {
 /// Splits off a last word that names a zone: `UTC`, `-0500`, `Europe/Paris`, or `EST` to refuse it.
 fn split_zone(text: &str) -> Option<(&str, &str)> {
     let (local, last) = text.rsplit_once(' ')?;
-    let is_meridiem = matches!(
-        last.to_ascii_lowercase().replace('.', "").as_str(),
-        "am" | "pm"
-    );
+    let word = last.to_ascii_lowercase().replace('.', "");
+    let is_name = word.len() >= 3 && NAMES.iter().any(|name| name.starts_with(&word));
+    let is_prose = is_name || word == "am" || word == "pm";
     let is_zone =
-        !is_meridiem && last.starts_with(|c: char| c.is_ascii_uppercase() || c == '+' || c == '-');
+        !is_prose && last.starts_with(|c: char| c.is_ascii_uppercase() || c == '+' || c == '-');
     (is_zone && local.ends_with(|c: char| c.is_ascii_digit() || "mM.".contains(c)))
         .then_some((local, last))
 }

@@ -17,6 +17,7 @@ const MAX_NAMED: usize = 200;
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum Geometry {
     None,
     Paths,
@@ -144,6 +145,7 @@ pub async fn figma_get_nodes(
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum ImageFormat {
     Png,
     Jpg,

@@ -7,6 +7,7 @@ use url::Url;
 /// A file's key, or a link to the file.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(description = "")]
 pub struct FileKey(pub(super) String);
 
 impl TryFrom<String> for FileKey {

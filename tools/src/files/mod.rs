@@ -22,6 +22,7 @@ pub use write::{Saved, file_write};
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum Encoding {
     Utf8,
     #[serde(rename = "utf-8")]

@@ -19,6 +19,7 @@ const OTHER_SAMPLE: (usize, usize) = (1, 5000);
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum Status {
     New,
     Running,

@@ -8,6 +8,7 @@ use serde::Deserialize;
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum Method {
     Get,
     Head,

@@ -17,6 +17,7 @@ const MAX_LISTED: usize = 10_000;
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum Analysis {
     #[default]
     WordCount,

@@ -13,6 +13,7 @@ const MAX_ECHOED_BYTES: usize = 4096;
     missing_docs,
     reason = "variant docs would lengthen every model's prompt"
 )]
+#[schemars(description = "")]
 pub enum Transformation {
     Uppercase,
     Lowercase,

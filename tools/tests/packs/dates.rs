@@ -130,6 +130,7 @@ async fn anything_ambiguous_is_refused_with_the_reason() {
         (parse("March 2025"), "/date"),
         (parse("Mar 9 2025 13 PM"), "/date"),
         (parse("2025"), "/date"),
+        (parse("9 March"), "known form"),
         (json!({ "timezone": "EST" }), "/timezone"),
         (
             json!({ "timezone": "Mars/Olympus" }),
