@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::call::{Function, Need, Slot};
 use super::descriptor::{Descriptor, Example, Interface};
 use super::input_schema;
-use crate::arguments::Arguments;
 use crate::error::Issue;
 use crate::json::{Document, MAX_NESTING};
 use crate::limits::Limits;
@@ -158,8 +157,8 @@ fn default_issues(tool: &Tool, interface: &Interface) -> Vec<Issue> {
         issues: usize::MAX,
         ..Limits::default()
     };
-    let mut issues = match tool.read(arguments.as_str().into(), Reading::Exact, &limits) {
-        Ok(document) => tool.verify(Arguments::new(&document)),
+    let mut issues = match tool.read(&mut arguments.as_str().into(), Reading::Exact, &limits) {
+        Ok(arguments) => tool.verify(arguments),
         Err(refusal) => refusal.issues().to_vec(),
     };
     issues.retain(|issue| {

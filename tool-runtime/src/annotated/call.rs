@@ -78,7 +78,7 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    #[inline]
+    #[inline(always)]
     fn named_value<'a>(&'a self, arguments: Arguments<'a>) -> Json<'a> {
         let sent = arguments.json().get(self.parameter.name);
         sent.filter(|value| !matches!(value.node(), Node::Null))

@@ -1,7 +1,5 @@
 //! What models put around their arguments: a code fence, quotes, a byte-order mark, or nothing at all.
 
-use std::borrow::Cow;
-
 use crate::error::ToolError;
 use crate::json::{Document, Node, Span, SyntaxError};
 use crate::limits::{Limits, exceeded};
@@ -10,36 +8,30 @@ use crate::schema::Reading;
 const NO_ARGUMENTS: Node = Node::Object(Span::EMPTY);
 
 #[inline]
-pub(super) fn parse<'a>(
-    text: Cow<'a, str>,
+pub(super) fn parse(
+    document: &mut Document<'_>,
     reading: Reading,
     limits: &Limits,
-) -> Result<Document<'a>, ToolError> {
-    let text = match text {
-        _ if text.starts_with('{') || reading != Reading::Tolerant => text,
-        Cow::Borrowed(text) => bare(text).into(),
-        Cow::Owned(text) => bare(&text).to_owned().into(),
-    };
-    Document::parse(text, limits.nesting).map_err(|error| unreadable(error, limits))
+) -> Result<(), ToolError> {
+    if reading == Reading::Tolerant && !document.source().starts_with('{') {
+        *document = Document::unparsed(bare(document.source()).to_owned().into());
+    }
+    document
+        .parse_source(limits.nesting)
+        .map_err(|error| unreadable(error, limits))
 }
 
 /// Reads `null` as no arguments, and a string as the arguments inside it.
-#[inline]
-pub(super) fn unwrap<'a>(
-    mut document: Document<'a>,
-    reading: Reading,
-    limits: &Limits,
-) -> Result<Document<'a>, ToolError> {
-    if reading != Reading::Tolerant {
-        return Ok(document);
-    }
+#[cold]
+pub(super) fn unwrap(document: &mut Document<'_>, limits: &Limits) -> Result<(), ToolError> {
     if let Some(inner) = document.root().as_str() {
-        document = parse(inner.to_owned().into(), reading, limits)?;
+        *document = Document::unparsed(inner.to_owned().into());
+        parse(document, Reading::Tolerant, limits)?;
     }
-    if matches!(document.root().node(), Node::Null) {
+    if document.root().node() == Node::Null {
         document.set_root(NO_ARGUMENTS);
     }
-    Ok(document)
+    Ok(())
 }
 
 /// The text without a byte-order mark and one complete code fence.

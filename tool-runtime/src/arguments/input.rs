@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::envelope;
 use crate::error::ToolError;
-use crate::json::Document;
+use crate::json::{Document, Node};
 use crate::limits::{Limits, exceeded};
 use crate::schema::Reading;
 
@@ -15,73 +15,115 @@ use crate::schema::Reading;
 /// Pass the text when you have it. A `Value` has already rounded long decimals and dropped
 /// repeated keys.
 #[derive(Clone, Debug)]
-pub struct Input<'a>(Form<'a>);
+pub struct Input<'a> {
+    document: Document<'a>,
+    unread: Unread<'a>,
+}
 
+/// What has yet to be read into the document.
 #[derive(Clone, Debug)]
-enum Form<'a> {
-    Text(Cow<'a, str>),
-    Value(Cow<'a, Value>),
-    Parsed(Document<'a>),
+enum Unread<'a> {
+    Source,
+    Value(Box<Cow<'a, Value>>),
+    Nothing,
 }
 
 impl<'a> Input<'a> {
     /// Arguments that a door parsed along with their message, and made the document's root.
     /// The door bounds their nesting when it parses.
+    #[inline]
     pub(crate) fn parsed(document: Document<'a>) -> Self {
-        Self(Form::Parsed(document))
+        Self {
+            document,
+            unread: Unread::Nothing,
+        }
     }
 
-    /// Parses the arguments and takes off what models wrap around them.
     #[inline]
-    pub(crate) fn open(self, reading: Reading, limits: &Limits) -> Result<Document<'a>, ToolError> {
-        let within_limit = |size: usize| match size <= limits.argument_bytes {
-            true => Ok(()),
-            false => Err(exceeded(
+    fn text(text: Cow<'a, str>) -> Self {
+        Self {
+            document: Document::unparsed(text),
+            unread: Unread::Source,
+        }
+    }
+
+    fn value(value: Cow<'a, Value>) -> Self {
+        Self {
+            document: Document::of(Node::Null),
+            unread: Unread::Value(value.into()),
+        }
+    }
+
+    /// Parses the arguments and takes off what models wrap around them. This happens in place,
+    /// since moving a document about would cost a small call as much as parsing it.
+    #[inline]
+    pub(crate) fn read(
+        &mut self,
+        reading: Reading,
+        limits: &Limits,
+    ) -> Result<&mut Document<'a>, ToolError> {
+        let document = &mut self.document;
+        if let Unread::Value(value) = &self.unread {
+            *document = Document::from_value(value, limits.nesting)
+                .map_err(|error| envelope::unreadable(error, limits))?;
+        }
+        if document.size() > limits.argument_bytes {
+            return Err(exceeded(
                 "the arguments are too long",
                 "argument_bytes",
                 limits.argument_bytes,
-            )),
-        };
-        let document = match self.0 {
-            Form::Text(text) => {
-                within_limit(text.len())?;
-                envelope::parse(text, reading, limits)?
-            }
-            Form::Value(value) => Document::from_value(&value, limits.nesting)
-                .map_err(|error| envelope::unreadable(error, limits))?,
-            Form::Parsed(document) => document,
-        };
-        within_limit(document.size())?;
-        envelope::unwrap(document, reading, limits)
+            ));
+        }
+        if let Unread::Source = self.unread {
+            envelope::parse(document, reading, limits)?;
+        }
+        self.unread = Unread::Nothing;
+        if reading == Reading::Tolerant && !matches!(document.root().node(), Node::Object(_)) {
+            envelope::unwrap(document, limits)?;
+        }
+        Ok(document)
+    }
+
+    /// [`read`](Self::read), for a caller that keeps the document.
+    pub(crate) fn open(
+        mut self,
+        reading: Reading,
+        limits: &Limits,
+    ) -> Result<Document<'a>, ToolError> {
+        self.read(reading, limits)?;
+        Ok(self.document)
     }
 }
 
 impl<'a> From<&'a str> for Input<'a> {
+    #[inline]
     fn from(text: &'a str) -> Self {
-        Self(Form::Text(text.into()))
+        Self::text(text.into())
     }
 }
 
 impl<'a> From<&'a String> for Input<'a> {
+    #[inline]
     fn from(text: &'a String) -> Self {
-        Self(Form::Text(text.into()))
+        Self::text(text.into())
     }
 }
 
 impl From<String> for Input<'_> {
+    #[inline]
     fn from(text: String) -> Self {
-        Self(Form::Text(text.into()))
+        Self::text(text.into())
     }
 }
 
 impl<'a> From<&'a Value> for Input<'a> {
     fn from(value: &'a Value) -> Self {
-        Self(Form::Value(Cow::Borrowed(value)))
+        Self::value(Cow::Borrowed(value))
     }
 }
 
 impl From<Value> for Input<'_> {
     fn from(value: Value) -> Self {
-        Self(Form::Value(Cow::Owned(value)))
+        Self::value(Cow::Owned(value))
     }
 }

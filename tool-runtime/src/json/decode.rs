@@ -8,6 +8,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 
 use super::decimal::Decimal;
+use super::document::Document;
 use super::node::Node;
 use super::view::Json;
 use crate::error::{Issue, excerpt};
@@ -135,7 +136,8 @@ impl<'de> Deserializer<'de> for Json<'de> {
 
     expect!(deserialize_any deserialize_bytes deserialize_byte_buf => |json, visitor| {
         Node::Null => visitor.visit_unit(),
-        Node::Bool(value) => visitor.visit_bool(value),
+        Node::True => visitor.visit_bool(true),
+        Node::False => visitor.visit_bool(false),
         Node::Int(value @ 0..) => visitor.visit_u64(value.unsigned_abs()),
         Node::Int(value) => visitor.visit_i64(value),
         Node::Number(span) | Node::Rounded(span) => {
@@ -176,7 +178,8 @@ impl<'de> Deserializer<'de> for Json<'de> {
     });
 
     expect!(deserialize_bool => |json, visitor| {
-        Node::Bool(value) => visitor.visit_bool(value),
+        Node::True => visitor.visit_bool(true),
+        Node::False => visitor.visit_bool(false),
         _ => Err(mismatch(json, &visitor)),
     });
 
@@ -205,7 +208,7 @@ impl<'de> Deserializer<'de> for Json<'de> {
     });
 
     expect!(deserialize_map => |json, visitor| {
-        Node::Object(_) => visitor.visit_map(Members::of(json.members())),
+        Node::Object(_) => visitor.visit_map(Members::of(json)),
         _ => Err(mismatch(json, &visitor)),
     });
 
@@ -247,7 +250,7 @@ impl<'de> Deserializer<'de> for Json<'de> {
         match self.as_str() {
             Some(variant) => visitor.visit_enum(BorrowedStrDeserializer::new(variant)),
             None if self.members().len() == 1 => {
-                visitor.visit_enum(MapAccessDeserializer::new(Members::of(self.members())))
+                visitor.visit_enum(MapAccessDeserializer::new(Members::of(self)))
             }
             None => Err(mismatch(self, &visitor)),
         }
@@ -289,22 +292,28 @@ impl<'de, I: ExactSizeIterator<Item = (usize, Json<'de>)>> de::SeqAccess<'de> fo
     }
 }
 
-struct Members<'de, I> {
-    rest: I,
-    current: Option<(&'de str, Json<'de>)>,
+struct Members<'de> {
+    document: &'de Document<'de>,
+    /// A member stays at the front until its value has been read.
+    rest: &'de [[Node; 2]],
 }
 
-impl<I> Members<'_, I> {
-    fn of(rest: I) -> Self {
-        let current = None;
-        Self { rest, current }
+impl<'de> Members<'de> {
+    #[inline]
+    fn of(object: Json<'de>) -> Self {
+        Self {
+            document: object.document,
+            rest: object.pairs(),
+        }
+    }
+
+    #[inline]
+    fn key(&self, key: Node) -> &'de str {
+        self.document.view(key).as_str().unwrap_or_default()
     }
 }
 
-impl<'de, I> de::MapAccess<'de> for Members<'de, I>
-where
-    I: ExactSizeIterator<Item = (&'de str, Json<'de>)>,
-{
+impl<'de> de::MapAccess<'de> for Members<'de> {
     type Error = DecodeError;
 
     #[inline]
@@ -312,13 +321,12 @@ where
         &mut self,
         seed: K,
     ) -> Result<Option<K::Value>, DecodeError> {
-        self.current = self.rest.next();
-        let Some((key, _)) = self.current else {
+        let Some(&[key, _]) = self.rest.first() else {
             return Ok(None);
         };
-        match seed.deserialize(Key(key)) {
+        match seed.deserialize(Key(self.key(key))) {
             Ok(key) => Ok(Some(key)),
-            Err(error) => Err(error.under(&key)),
+            Err(error) => Err(error.under(&self.key(key))),
         }
     }
 
@@ -327,10 +335,11 @@ where
         &mut self,
         seed: V,
     ) -> Result<V::Value, DecodeError> {
-        match self.current {
-            Some((key, value)) => seed.deserialize(value).map_err(|error| error.under(&key)),
-            None => Err(DecodeError::custom("a value was read before its key")),
-        }
+        let Some(&[key, value]) = self.rest.split_off_first() else {
+            return Err(DecodeError::custom("a value was read without its key"));
+        };
+        seed.deserialize(self.document.view(value))
+            .map_err(|error| error.under(&self.key(key)))
     }
 
     fn size_hint(&self) -> Option<usize> {

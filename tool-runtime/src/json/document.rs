@@ -33,39 +33,43 @@ impl<'a> Document<'a> {
         source: impl Into<Cow<'a, str>>,
         max_nesting: usize,
     ) -> Result<Self, SyntaxError> {
-        let source = source.into();
-        let mut arena = Arena::default();
-        let root = parse::parse(&source, 0, source.len(), &mut arena, max_nesting)?;
-        Ok(Self {
-            source,
-            arena,
-            root,
-        })
+        let mut document = Self::unparsed(source.into());
+        document.parse_source(max_nesting)?;
+        Ok(document)
     }
 
-    /// As [`parse`](Self::parse), but gives back the text of a message that cannot be read.
-    #[cfg(feature = "_mcp-server")]
+    /// A document that is `null` until its source is parsed.
     #[inline]
-    pub(crate) fn parse_owned(
-        text: String,
-        max_nesting: usize,
-    ) -> Result<Self, (String, SyntaxError)> {
-        match Document::parse(text.as_str(), max_nesting) {
-            Ok(Document { arena, root, .. }) => Ok(Self {
-                source: text.into(),
-                arena,
-                root,
-            }),
-            Err(error) => Err((text, error)),
+    pub(crate) fn unparsed(source: Cow<'a, str>) -> Self {
+        Self {
+            source,
+            arena: Arena::default(),
+            root: Node::Null,
         }
+    }
+
+    #[inline]
+    pub(crate) fn parse_source(&mut self, max_nesting: usize) -> Result<(), SyntaxError> {
+        self.root = parse::parse(
+            &self.source,
+            0,
+            self.source.len(),
+            &mut self.arena,
+            max_nesting,
+        )?;
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn source(&self) -> &str {
+        &self.source
     }
 
     /// A document of one value that needs no text, such as `{}`.
     pub(crate) fn of(root: Node) -> Self {
         Self {
-            source: "".into(),
-            arena: Arena::default(),
             root,
+            ..Self::unparsed("".into())
         }
     }
 
@@ -80,7 +84,8 @@ impl<'a> Document<'a> {
         let deeper = || levels_left.checked_sub(1).ok_or_else(SyntaxError::too_deep);
         Ok(match value {
             Value::Null => Node::Null,
-            Value::Bool(value) => Node::Bool(*value),
+            Value::Bool(true) => Node::True,
+            Value::Bool(false) => Node::False,
             Value::Number(number) => match number.as_i64() {
                 Some(int) => Node::Int(int),
                 None if number.is_f64() => Node::Rounded(self.add_text(&number.to_string())),
@@ -153,6 +158,30 @@ impl<'a> Document<'a> {
             &self.source[range]
         } else {
             &self.arena.text[range.start - source_len..range.end - source_len]
+        }
+    }
+
+    /// Whether a span holds this text. Keys are short, so it compares words rather than calling out.
+    #[inline(always)]
+    pub(crate) fn text_is(&self, span: Span, text: &str) -> bool {
+        if span.len() != text.len() {
+            return false;
+        }
+        let Some(own) = self.source.as_bytes().get(span.range()) else {
+            return self.text(span) == text;
+        };
+        let text = text.as_bytes();
+        match text.len() {
+            0..4 => own.iter().zip(text).all(|(a, b)| a == b),
+            4..8 => {
+                own.first_chunk::<4>() == text.first_chunk()
+                    && own.last_chunk::<4>() == text.last_chunk()
+            }
+            8..=16 => {
+                own.first_chunk::<8>() == text.first_chunk()
+                    && own.last_chunk::<8>() == text.last_chunk()
+            }
+            _ => own == text,
         }
     }
 

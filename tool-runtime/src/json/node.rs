@@ -4,10 +4,13 @@ use std::ops::Range;
 
 /// A JSON value. Text and children live in the document, so a node is cheap to copy, and
 /// converting a value means making a new node while the old one stays valid.
+///
+/// Every payload is one 64-bit word, which lets a node travel in two registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
     Null,
-    Bool(bool),
+    True,
+    False,
     /// An integer in its plain spelling, which can be written back digit for digit.
     Int(i64),
     /// Any other number, as it was written.
@@ -20,32 +23,27 @@ pub(crate) enum Node {
     Object(Span),
 }
 
-/// A run of a document's text or nodes.
+/// A run of a document's text or nodes: its start, and above that its length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Span {
-    start: u32,
-    len: u32,
-}
+pub(crate) struct Span(u64);
 
 impl Span {
-    pub(crate) const EMPTY: Self = Self { start: 0, len: 0 };
+    pub(crate) const EMPTY: Self = Self(0);
 
-    /// Documents are capped well below 4 GiB, so offsets fit.
+    /// Documents are capped well below 4 GiB, so each half fits.
     #[inline]
     pub(super) fn new(range: Range<usize>) -> Self {
-        Self {
-            start: range.start as u32,
-            len: (range.end - range.start) as u32,
-        }
+        Self(range.start as u64 | ((range.end - range.start) as u64) << 32)
     }
 
     #[inline]
     pub(crate) fn range(self) -> Range<usize> {
-        self.start as usize..self.start as usize + self.len()
+        let start = self.0 as u32 as usize;
+        start..start + self.len()
     }
 
     #[inline]
     pub(crate) fn len(self) -> usize {
-        self.len as usize
+        (self.0 >> 32) as usize
     }
 }

@@ -171,8 +171,8 @@ impl Parser<'_> {
             b'0'..=b'9' | b'-' => self.number()?,
             b'{' => Node::Object(self.object()?),
             b'[' => Node::Array(self.array()?),
-            b't' => self.word("true", Node::Bool(true))?,
-            b'f' => self.word("false", Node::Bool(false))?,
+            b't' => self.word("true", Node::True)?,
+            b'f' => self.word("false", Node::False)?,
             b'n' => self.word("null", Node::Null)?,
             _ => return Err(Fault::Value),
         };

@@ -57,20 +57,28 @@ impl<'a> Json<'a> {
     /// An object's keys and values; none for any other value.
     #[inline]
     pub(crate) fn members(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> {
-        let children = match self.node {
-            Node::Object(span) => self.document.children(span),
-            _ => &[],
-        };
-        children.as_chunks().0.iter().map(move |&[key, value]| {
+        self.pairs().iter().map(move |&[key, value]| {
             let key = self.document.view(key).as_str().unwrap_or_default();
             (key, self.document.view(value))
         })
     }
 
     #[inline]
+    pub(super) fn pairs(self) -> &'a [[Node; 2]] {
+        match self.node {
+            Node::Object(span) => self.document.children(span).as_chunks().0,
+            _ => &[],
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn get(self, key: &str) -> Option<Self> {
-        let mut members = self.members();
-        members.find_map(|(name, value)| (name == key).then_some(value))
+        self.pairs().iter().find_map(|pair| match *pair {
+            [Node::String(name), value] if self.document.text_is(name, key) => {
+                Some(self.document.view(value))
+            }
+            _ => None,
+        })
     }
 
     /// JSON that is the same for equal values: keys sorted, one spelling for each number.
@@ -115,7 +123,8 @@ impl<'a> Json<'a> {
         let comma = |index: usize| if index == 0 { "" } else { "," };
         match self.node {
             Node::Null => f.write_str("null"),
-            Node::Bool(value) => write!(f, "{value}"),
+            Node::True => f.write_str("true"),
+            Node::False => f.write_str("false"),
             Node::Int(value) => write!(f, "{value}"),
             Node::Number(span) | Node::Rounded(span) => match self.document.text(span) {
                 text if canonical => write!(f, "{}", Decimal::new(text)),

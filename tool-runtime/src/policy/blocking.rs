@@ -38,7 +38,7 @@ pub(super) async fn run(
         );
         let result = Handle::current().block_on(supervise::unless_cancelled(
             Some(&abandoned),
-            supervise::isolated(run),
+            supervise::isolated(Box::pin(run)),
         ));
         (result.flatten(), lent)
     });

@@ -167,11 +167,11 @@ impl Pipeline<'_> {
 
         let mut context = self.context(consent);
         let link = context.as_ref().map(|context| context.link.clone());
-        let attempts = isolated(self.governed.attempts(
+        let attempts = isolated(Box::pin(self.governed.attempts(
             self.request.arguments,
             &mut context,
             self.environment,
-        ));
+        )));
         let ended = self
             .governed
             .supervise(attempts, self.cancellation(), link.as_ref())

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::future::{pending, poll_fn};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -154,7 +154,7 @@ async fn first<T>(preferred: impl Future<Output = T>, other: impl Future<Output 
 pub(super) fn poll_once<F: Future + Unpin>(
     future: &mut F,
 ) -> impl Future<Output = Option<F::Output>> {
-    poll_fn(|task| match std::pin::Pin::new(&mut *future).poll(task) {
+    poll_fn(|task| match Pin::new(&mut *future).poll(task) {
         Poll::Ready(output) => Poll::Ready(Some(output)),
         Poll::Pending => Poll::Ready(None),
     })
@@ -162,15 +162,14 @@ pub(super) fn poll_once<F: Future + Unpin>(
 
 /// Turns a panic into that call's error.
 #[inline]
-pub(crate) async fn isolated(
-    run: impl Future<Output = Result<Output, ToolError>>,
-) -> Result<Output, ToolError> {
-    let mut run = pin!(run);
-    poll_fn(|task| {
-        catch_unwind(AssertUnwindSafe(|| run.as_mut().poll(task)))
+pub(crate) fn isolated<F>(mut run: F) -> impl Future<Output = F::Output>
+where
+    F: Future<Output = Result<Output, ToolError>> + Unpin,
+{
+    poll_fn(move |task| {
+        catch_unwind(AssertUnwindSafe(|| Pin::new(&mut run).poll(task)))
             .unwrap_or_else(|panic| Poll::Ready(Err(panicked(&*panic))))
     })
-    .await
 }
 
 /// A panic's text is for the operator: `unwrap` prints whatever the value held.

@@ -1,12 +1,13 @@
 //! A call's path: find the tool, read the arguments, run, check the result, commit.
 
+use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tracing::field::{Empty, display};
 use tracing::{Instrument, Level};
 
 use super::{Call, Registry, Runtime};
-use crate::arguments::{Arguments, Input};
+use crate::arguments::Input;
 use crate::error::{ToolError, excerpt};
 use crate::limits::exceeded;
 use crate::output::Output;
@@ -29,14 +30,22 @@ impl Registry {
     ///
     /// # Errors
     /// As for [`call`](Self::call).
-    pub async fn run(&self, call: Call<'_>) -> Result<Output, ToolError> {
-        if tracing::span_enabled!(Level::INFO) {
-            return Box::pin(self.run_in_span(call)).await;
+    #[inline]
+    pub fn run<'a>(
+        &'a self,
+        call: Call<'a>,
+    ) -> impl Future<Output = Result<Output, ToolError>> + 'a {
+        // An `async fn` would hold the call twice and copy it from one place to the other.
+        let mut call = call;
+        async move {
+            if tracing::span_enabled!(Level::INFO) {
+                return Box::pin(self.run_in_span(&mut call)).await;
+            }
+            self.dispatch(&mut call, None).await
         }
-        self.dispatch(call, None).await
     }
 
-    async fn run_in_span(&self, call: Call<'_>) -> Result<Output, ToolError> {
+    async fn run_in_span(&self, call: &mut Call<'_>) -> Result<Output, ToolError> {
         let span = tracing::info_span!(
             "tool_call",
             tool = excerpt(&call.name, 64),
@@ -59,7 +68,7 @@ impl Registry {
     #[inline]
     async fn dispatch(
         &self,
-        call: Call<'_>,
+        call: &mut Call<'_>,
         span: Option<&tracing::Span>,
     ) -> Result<Output, ToolError> {
         let Runtime {
@@ -69,24 +78,23 @@ impl Registry {
         } = &*self.runtime;
         let entry = self.catalog().find(&call.name)?.clone();
         let _slot = Slot::take(&self.runtime)?;
-        let document = entry
+        let arguments = entry
             .tool
-            .read(call.arguments, *reading, &environment.limits)?;
-        let arguments = Arguments::new(&document);
+            .read(&mut call.arguments, *reading, &environment.limits)?;
         if let Some(span) = span.filter(|_| environment.operator.traces_arguments) {
             span.record("arguments", display(arguments));
         }
         if entry.is_plain() && call.idempotency_key.is_none() {
-            return isolated(entry.run_plain(arguments, call.cancellation.as_ref(), environment))
-                .await;
+            let run = pin!(entry.run_plain(arguments, call.cancellation.as_ref(), environment));
+            return isolated(run).await;
         }
         let request = Request {
             arguments,
-            caller: call.caller,
-            id: call.id,
-            idempotency_key: call.idempotency_key,
-            cancellation: call.cancellation,
-            progress: call.progress,
+            caller: std::mem::take(&mut call.caller),
+            id: call.id.take(),
+            idempotency_key: call.idempotency_key.take(),
+            cancellation: call.cancellation.take(),
+            progress: call.progress.take(),
         };
         isolated(Box::pin(entry.run(request, environment))).await
     }

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Catalog, Registry};
-use crate::arguments::Arguments;
 use crate::context::Caller;
 use crate::error::{ErrorKind, ToolError};
 use crate::json::{Document, MAX_NESTING};
@@ -46,12 +45,13 @@ impl Registry {
     ) -> Result<Output, ToolError> {
         let tool = self.catalog().find_client_tool(pending.name())?;
         let (environment, limits) = (&self.runtime.environment, self.limits());
-        let arguments = tool.read(pending.arguments().into(), self.runtime.reading, limits)?;
+        let mut input = pending.arguments().into();
+        let arguments = tool.read(&mut input, self.runtime.reading, limits)?;
         let mut result = read_answer(answer, limits)
             .and_then(|output| tool.check_result(&output, limits).map(|()| output));
         let call = CallInfo {
             tool: tool.definition(),
-            arguments: Arguments::new(&arguments),
+            arguments,
             caller,
             id: pending.id(),
         };

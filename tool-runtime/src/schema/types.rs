@@ -46,7 +46,7 @@ impl Types {
     pub(super) fn admit(self, node: Node, document: &Document<'_>) -> bool {
         self.meets(match node {
             Node::Null => Self::NULL,
-            Node::Bool(_) => Self::BOOLEAN,
+            Node::True | Node::False => Self::BOOLEAN,
             Node::Int(_) => Self::INTEGER,
             Node::Number(_) | Node::Rounded(_) if self & Self::NUMBER == Self::NUMBER => {
                 Self::NUMBER

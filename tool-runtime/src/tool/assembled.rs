@@ -189,14 +189,14 @@ impl Tool {
     #[inline]
     pub(crate) fn read<'a>(
         &self,
-        input: Input<'a>,
+        input: &'a mut Input<'_>,
         reading: Reading,
         limits: &Limits,
-    ) -> Result<Document<'a>, ToolError> {
-        let mut document = input.open(reading, limits)?;
-        match self.0.input.check(&mut document, reading, limits) {
-            Ok(()) => Ok(document),
-            Err(issues) => Err(self.refuse(issues, Arguments::new(&document), limits)),
+    ) -> Result<Arguments<'a>, ToolError> {
+        let document = input.read(reading, limits)?;
+        match self.0.input.check(document, reading, limits) {
+            Ok(()) => Ok(Arguments::new(document)),
+            Err(issues) => Err(self.refuse(issues, Arguments::new(document), limits)),
         }
     }
 

@@ -98,7 +98,7 @@ impl<'w, 'd> Walk<'w, 'd> {
             return false;
         }
         let mut valid = match *node {
-            Node::Null | Node::Bool(_) => true,
+            Node::Null | Node::True | Node::False => true,
             Node::Int(int) => match &rule.number {
                 Some(number) if !number.passing.contains(&int) => self.number(number, *node),
                 _ => true,

@@ -47,9 +47,9 @@ impl Walk<'_, '_> {
                 value: given,
             };
             // Keys mostly come in the order declared.
-            let declared = match (self.document.text(key), rule.names.as_slice().get(expected)) {
-                (text, Some(name)) if name == text => Some(expected),
-                (text, _) => rule.names.position(text),
+            let declared = match rule.names.as_slice().get(expected) {
+                Some(name) if self.document.text_is(key, name) => Some(expected),
+                _ => rule.names.position(self.document.text(key)),
             };
             let passed = match declared.map(|index| (index, rule.rules[index])) {
                 Some((index, Some(id))) if has_only_names => {

@@ -40,7 +40,7 @@ impl Dispatcher {
         let filter = request
             .param("notifications")
             .and_then(|filter| filter.get("toolsListChanged"));
-        let wanted = filter.is_some_and(|value| value.node() == Node::Bool(true));
+        let wanted = filter.is_some_and(|value| value.node() == Node::True);
         let tag = json!({ "io.modelcontextprotocol/subscriptionId": id });
         let params = wanted.then(|| json!({ "_meta": tag }));
         let announcing = self.announce(peer, move |_| params.clone());
