@@ -38,6 +38,17 @@ impl<'a> Document<'a> {
         Ok(document)
     }
 
+    /// As [`parse`](Self::parse), but gives back the text of a message that cannot be read.
+    #[cfg(feature = "_mcp-server")]
+    #[inline]
+    pub(crate) fn parse_owned(text: String, max_nesting: usize) -> Result<Self, (String, SyntaxError)> {
+        let mut document = Self::unparsed(text.into());
+        match document.parse_source(max_nesting) {
+            Ok(()) => Ok(document),
+            Err(error) => Err((document.source.into_owned(), error)),
+        }
+    }
+
     /// A document that is `null` until its source is parsed.
     #[inline]
     pub(crate) fn unparsed(source: Cow<'a, str>) -> Self {
