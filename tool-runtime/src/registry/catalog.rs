@@ -1,9 +1,10 @@
 //! Tools by name, and what to say when a name is wrong.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Runtime;
+use super::search::Index;
 use crate::error::{ErrorKind, ToolError, excerpt, nearest};
 use crate::policy::Governed;
 use crate::tool::{BuildError, Tool};
@@ -15,6 +16,8 @@ pub(super) struct Catalog {
     pub(super) client_tools: BTreeMap<String, Arc<Entry>>,
     /// For each tool that is not configured, what would turn it on.
     pub(super) unavailable: BTreeMap<String, String>,
+    /// Built by the first search after a change.
+    pub(super) index: OnceLock<Index>,
 }
 
 /// A registered tool. Subsets share it, and so its rate limit and its cache.
@@ -53,10 +56,12 @@ impl Catalog {
         self.client_tools
             .extend(added.extract_if(.., is_for_client));
         self.entries.extend(added);
+        self.index.take();
         Ok(())
     }
 
     pub(super) fn remove(&mut self, name: &str) -> Option<Tool> {
+        self.index.take();
         let removed = self
             .entries
             .remove(name)

@@ -6,6 +6,7 @@ mod call;
 mod catalog;
 mod client;
 mod request;
+mod search;
 
 use std::fmt;
 use std::sync::atomic::AtomicUsize;
@@ -173,6 +174,10 @@ impl Registry {
     /// The limits that calls are held to.
     pub fn limits(&self) -> &Limits {
         &self.runtime.environment.limits
+    }
+
+    pub(crate) fn reading(&self) -> Reading {
+        self.runtime.reading
     }
 
     /// Where state, artifacts and memory are kept.
