@@ -7,6 +7,9 @@ mod doors;
 #[cfg(feature = "cli")]
 pub use doors::cli;
 pub use doors::mcp;
+pub use doors::providers;
+#[cfg(feature = "rig")]
+pub use doors::rig;
 pub use doors::typescript;
 #[cfg(all(feature = "wasm", target_family = "wasm"))]
 pub use doors::wasm;

@@ -3,6 +3,9 @@
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod mcp;
+pub mod providers;
+#[cfg(feature = "rig")]
+pub mod rig;
 #[cfg(feature = "cli")]
 mod streams;
 pub mod typescript;

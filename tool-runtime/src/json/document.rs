@@ -41,7 +41,10 @@ impl<'a> Document<'a> {
     /// As [`parse`](Self::parse), but gives back the text of a message that cannot be read.
     #[cfg(feature = "_mcp-server")]
     #[inline]
-    pub(crate) fn parse_owned(text: String, max_nesting: usize) -> Result<Self, (String, SyntaxError)> {
+    pub(crate) fn parse_owned(
+        text: String,
+        max_nesting: usize,
+    ) -> Result<Self, (String, SyntaxError)> {
         let mut document = Self::unparsed(text.into());
         match document.parse_source(max_nesting) {
             Ok(()) => Ok(document),

@@ -6,6 +6,7 @@
 mod decimal;
 mod decode;
 mod document;
+mod exact;
 mod node;
 mod parse;
 mod view;

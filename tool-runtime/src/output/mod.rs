@@ -92,19 +92,24 @@ impl Output {
     /// The result as a model reads it: a string without its quotes, other JSON as it is, and a
     /// line for each block.
     pub fn to_text(&self) -> Cow<'_, str> {
-        let value = self.structured().map(|json| {
-            let unquoted = json.starts_with('"').then(|| serde_json::from_str(json));
-            unquoted
-                .and_then(Result::ok)
-                .map_or(json.into(), Cow::Owned)
-        });
-        match (value, self.blocks()) {
+        match (self.value_text(), self.blocks()) {
             (Some(value), []) => value,
             (value, blocks) => {
                 let lines = value.into_iter().chain(blocks.iter().map(Content::to_text));
                 lines.collect::<Vec<_>>().join("\n").into()
             }
         }
+    }
+
+    /// The JSON's part of [`to_text`](Self::to_text).
+    pub(crate) fn value_text(&self) -> Option<Cow<'_, str>> {
+        let json = self.structured()?;
+        let unquoted = json.starts_with('"').then(|| serde_json::from_str(json));
+        Some(
+            unquoted
+                .and_then(Result::ok)
+                .map_or(json.into(), Cow::Owned),
+        )
     }
 
     /// Reads the JSON back into a Rust value.

@@ -42,6 +42,11 @@ impl RegistryBuilder {
         tools.into_iter().fold(self, Self::register)
     }
 
+    /// Whether a tool of this name has been added, configured or not.
+    pub fn has(&self, name: &str) -> bool {
+        self.unavailable.contains_key(name) || self.tools.iter().any(|tool| tool.name() == name)
+    }
+
     /// Adds everything that another builder has. Where both have a setting, the other's wins.
     pub fn merge(mut self, other: Self) -> Self {
         self.tools.extend(other.tools);

@@ -1,7 +1,7 @@
 //! `--log`.
 
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
@@ -10,6 +10,8 @@ pub(super) fn to_standard_error(level: Level) {
     // HTTP and database clients print addresses and statements below `info`, and those hold secrets.
     let targets = Targets::new()
         .with_target(env!("CARGO_CRATE_NAME"), level)
+        // It prints a server's address, key and all, with every failure.
+        .with_target("rmcp", LevelFilter::OFF)
         .with_default(level.min(Level::INFO));
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)

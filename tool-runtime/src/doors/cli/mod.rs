@@ -38,11 +38,15 @@
 mod call;
 mod completions;
 mod console;
+mod export;
+#[cfg(feature = "mcp-client")]
+mod import;
 mod interrupt;
 mod list;
 mod log;
 mod options;
 mod prompt;
+mod search;
 mod serve;
 mod store;
 
@@ -101,6 +105,12 @@ pub enum Command {
     Describe(list::Describe),
     /// Call a tool and print its result as JSON
     Call(call::CallTool),
+    /// Find the tools that best match a request
+    Search(search::Search),
+    /// Print the tools' declarations for a model provider, MCP or TypeScript
+    Export(export::Export),
+    /// Show what each tool loses or breaks in a provider's dialect
+    Check(export::Check),
     /// Serve the tools over MCP
     Serve(serve::Serve),
     /// List or delete stored data
@@ -142,8 +152,16 @@ impl Command {
         if !matches!(self, Self::Call(_)) {
             options.refuse_call_options()?;
         }
-        let registry = options.registry(tools).await?;
-        self.dispatch(parser, options, registry, console).await
+        options.start_logging();
+        #[cfg(feature = "mcp-client")]
+        let (tools, imports) = options.import(tools).await?;
+        let outcome = match options.build(tools) {
+            Ok(registry) => self.dispatch(parser, options, registry, console).await,
+            Err(error) => Err(error.into()),
+        };
+        #[cfg(feature = "mcp-client")]
+        imports.close().await;
+        outcome
     }
 
     async fn dispatch(
@@ -157,6 +175,9 @@ impl Command {
             Self::List(list) => list.run(&registry, console),
             Self::Describe(describe) => describe.run(&registry, console),
             Self::Call(call) => call.run(&registry, options, console).await,
+            Self::Search(search) => search.run(&registry, console),
+            Self::Export(export) => export.run(&registry, console),
+            Self::Check(check) => check.run(&registry, console),
             Self::Serve(serve) => serve.run(registry, options, parser).await,
             Self::Store(manage) => manage.run(registry.store(), options, console).await,
             Self::Completions(completions) => completions.run(&registry, parser(), console),

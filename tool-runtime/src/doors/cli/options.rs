@@ -23,6 +23,11 @@ pub struct Options {
     #[arg(long, global = true, value_name = "TAG", value_delimiter = ',', help_heading = TOOLS)]
     tag: Vec<String>,
 
+    /// Add the tools of the MCP servers that this `mcpServers` file lists
+    #[cfg(feature = "mcp-client")]
+    #[arg(long, global = true, value_name = "FILE", help_heading = TOOLS)]
+    import: Vec<std::path::PathBuf>,
+
     /// Consent to whatever this one call asks (`call` only)
     #[arg(long, short, global = true, help_heading = CONSENT)]
     pub(super) yes: bool,
@@ -97,10 +102,28 @@ impl Options {
     ///
     /// # Errors
     /// When a tool is faulty, or an option names a tool, tag or store that does not exist.
-    pub async fn registry(&self, mut tools: RegistryBuilder) -> Result<Registry, ToolError> {
+    pub async fn registry(&self, tools: RegistryBuilder) -> Result<Registry, ToolError> {
+        self.start_logging();
+        #[cfg(feature = "mcp-client")]
+        let (tools, _) = self.import(tools).await?;
+        self.build(tools)
+    }
+
+    pub(super) fn start_logging(&self) {
         if let Some(level) = self.log {
             log::to_standard_error(level);
         }
+    }
+
+    #[cfg(feature = "mcp-client")]
+    pub(super) async fn import(
+        &self,
+        tools: RegistryBuilder,
+    ) -> Result<(RegistryBuilder, crate::mcp::client::Imports), ToolError> {
+        super::import::add(tools, &self.import, &self.approve).await
+    }
+
+    pub(super) fn build(&self, mut tools: RegistryBuilder) -> Result<Registry, ToolError> {
         if self.store.is_some() || tools.store.is_none() {
             tools = tools.store(self.store()?);
         }

@@ -1,6 +1,8 @@
 //! The Model Context Protocol: a server on stdio (feature `cli`) and Streamable HTTP (`mcp-http`),
 //! and a client that imports other servers' tools (`mcp-client`).
 
+#[cfg(feature = "mcp-client")]
+pub mod client;
 #[cfg(feature = "_mcp-server")]
 mod declaration;
 #[cfg(feature = "mcp-http")]

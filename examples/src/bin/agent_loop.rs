@@ -1,0 +1,91 @@
+//! An agent loop against any provider, with a plain HTTP client.
+//!
+//! ```sh
+//! API_HEADERS="Authorization: Bearer $OPENAI_API_KEY" \
+//!   cargo run -p tool-runtime-examples --features agent-loop --bin agent_loop -- \
+//!     openai https://api.openai.com/v1/chat/completions '{"model":"gpt-5"}' "What is 1234 + 4321?"
+//! ```
+//!
+//! `API_HEADERS` holds one header to a line.
+
+use std::error::Error;
+
+use reqwest::header::{HeaderMap, HeaderName};
+use serde_json::Value;
+use tool_runtime::providers::Toolbox;
+use tool_runtime::{Content, Output, tool};
+
+/// Adds two whole numbers.
+#[tool(read_only)]
+async fn add(a: i32, b: i32) -> i64 {
+    i64::from(a) + i64::from(b)
+}
+
+/// Draws a dot.
+#[tool(read_only)]
+async fn draw_dot() -> Output {
+    let data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
+    Content::Image {
+        data: data.into(),
+        mime_type: "image/png".into(),
+    }
+    .into()
+}
+
+const MOST_TURNS: usize = 10;
+
+async fn ask(
+    toolbox: &Toolbox,
+    url: &str,
+    settings: &Value,
+    question: &str,
+) -> Result<String, Box<dyn Error>> {
+    let client = client()?;
+    let mut history = vec![toolbox.user_message(question)];
+    for _ in 0..MOST_TURNS {
+        let response = client
+            .post(url)
+            .body(toolbox.request(settings, &history)?)
+            .send()
+            .await?;
+        let turn = toolbox.run(&response.text().await?).await?;
+        if turn.is_final() {
+            return Ok(turn.text().to_owned());
+        }
+        history.extend(turn.messages());
+    }
+    Err(format!("no answer after {MOST_TURNS} turns").into())
+}
+
+fn client() -> Result<reqwest::Client, Box<dyn Error>> {
+    #[allow(
+        deprecated,
+        reason = "the post-quantum provider needs a C toolchain with cmake"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut headers = HeaderMap::new();
+    headers.insert("content-type", "application/json".parse()?);
+    for line in std::env::var("API_HEADERS").unwrap_or_default().lines() {
+        let (name, value) = line
+            .split_once(':')
+            .ok_or("API_HEADERS must read `Name: value`")?;
+        headers.insert(HeaderName::try_from(name)?, value.trim().parse()?);
+    }
+    Ok(reqwest::Client::builder()
+        .default_headers(headers)
+        .build()?)
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [dialect, url, settings, question] = &arguments[..] else {
+        return Err("usage: agent_loop DIALECT URL SETTINGS QUESTION".into());
+    };
+    let toolbox = Toolbox::new(&tool_runtime::discover!().build()?, dialect.parse()?);
+    println!(
+        "{}",
+        ask(&toolbox, url, &serde_json::from_str(settings)?, question).await?
+    );
+    Ok(())
+}

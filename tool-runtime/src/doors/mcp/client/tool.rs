@@ -1,0 +1,134 @@
+//! A server's tool, as one of ours.
+
+use std::sync::Arc;
+
+use rmcp::ServiceError;
+use rmcp::model::{self, CallToolRequestParams, ErrorCode};
+use serde_json::{Value, json};
+
+use super::connection::{Connection, root_cause};
+use super::result;
+use crate::tool::{Body, ContextUse, Invocation, Parts, Schemas};
+use crate::{
+    Arguments, BoxFuture, BuildError, Definition, ErrorKind, Issue, Output, Tool, ToolError,
+};
+
+pub(super) fn imported(
+    name: String,
+    listed: model::Tool,
+    connection: &Arc<Connection>,
+) -> Result<Tool, BuildError> {
+    let server = &connection.server;
+    let hints = listed.annotations.unwrap_or_default();
+    let described = [
+        listed.description.map(String::from),
+        listed.title,
+        hints.title,
+    ];
+    let description = described
+        .into_iter()
+        .flatten()
+        .find(|text| !text.trim().is_empty());
+    let description =
+        description.unwrap_or_else(|| format!("The {} tool of {}.", listed.name, server.name));
+
+    let mut input_schema = Arc::unwrap_or_clone(listed.input_schema);
+    input_schema.entry("type").or_insert(json!("object"));
+    let mut definition = Definition::new(name, description)
+        .with_input_schema(input_schema.into())
+        .with_tags([&server.name]);
+    definition.output_schema = listed
+        .output_schema
+        .map(|schema| Arc::unwrap_or_clone(schema).into());
+    // Of the server's hints only these two are believed, and neither brings retries or a cache.
+    let is_destructive = hints.destructive_hint == Some(true);
+    definition.read_only = hints.read_only_hint == Some(true) && !is_destructive;
+    // `destructive` would bring back the consent that trust waives.
+    definition.destructive = is_destructive && !server.trusted;
+    definition.policy.confirm = !definition.read_only && !server.trusted;
+    definition.policy.timeout = server.call_timeout;
+
+    let remote = Remote {
+        connection: connection.clone(),
+        name: listed.name.into_owned(),
+        read_only: definition.read_only,
+    };
+    Tool::assemble(Parts {
+        definition,
+        schemas: Schemas::Imported,
+        context_use: ContextUse::None,
+        needs: Vec::new(),
+        origin: format!("MCP server {:?}", server.name),
+        body: Box::new(remote),
+    })
+}
+
+struct Remote {
+    connection: Arc<Connection>,
+    name: String,
+    read_only: bool,
+}
+
+impl Body for Remote {
+    fn run<'a>(&'a self, invocation: Invocation<'a>) -> BoxFuture<'a, Result<Output, ToolError>> {
+        Box::pin(async move {
+            let server = &self.connection.server;
+            let mut request = CallToolRequestParams::new(self.name.clone());
+            match invocation.arguments.json().to_exact_value() {
+                Ok(Value::Object(arguments)) => request.arguments = Some(arguments),
+                Ok(_) => {}
+                Err(issue) => return Err(ToolError::invalid_arguments(vec![issue])),
+            }
+            if self.connection.is_closed().await {
+                let message = format!(
+                    "the MCP server {:?} has stopped, so the call was not sent",
+                    server.name
+                );
+                return Err(ToolError::failed(message));
+            }
+            match self.connection.call(request).await {
+                Ok(answer) => result::convert(answer, server),
+                Err(error) => Err(self.failure(&error)),
+            }
+        })
+    }
+
+    /// rmcp sends a `Value`, so a number that one would round is refused before consent is asked.
+    fn verify(&self, arguments: Arguments<'_>) -> Vec<Issue> {
+        arguments
+            .json()
+            .to_exact_value()
+            .err()
+            .into_iter()
+            .collect()
+    }
+}
+
+impl Remote {
+    fn failure(&self, error: &ServiceError) -> ToolError {
+        let server = &self.connection.server;
+        let name = &server.name;
+        if let ServiceError::McpError(refusal) = error {
+            let kind = match refusal.code {
+                ErrorCode::INVALID_PARAMS => ErrorKind::InvalidArguments,
+                _ => ErrorKind::Failed,
+            };
+            let reason = server.redact(&refusal.message);
+            return ToolError::new(
+                kind,
+                format!("the MCP server {name:?} refused the call: {reason}"),
+            );
+        }
+        let lost = format!(
+            "the MCP server {name:?} gave no result: {}",
+            server.redact(root_cause(error))
+        );
+        match self.read_only || error.is_authorization_required() {
+            true => ToolError::failed(lost),
+            false => ToolError::new(
+                ErrorKind::OutcomeUnknown,
+                format!("{lost}. The call may have taken effect; check before repeating it"),
+            ),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Hands tools to a model provider's own API, with any HTTP client.
+//!
+//! A [`Toolbox`] writes the request, runs the calls in the response, and gives back the messages to
+//! append. A [`Dialect`] alone declares and checks tools.
+//!
+//! ```
+//! use serde_json::json;
+//! use tool_runtime::Registry;
+//! use tool_runtime::providers::{Dialect, ProviderError, Toolbox};
+//!
+//! async fn ask(registry: &Registry, post: impl AsyncFn(String) -> String) -> Result<String, ProviderError> {
+//!     let toolbox = Toolbox::new(registry, Dialect::Anthropic);
+//!     let settings = json!({ "model": "claude-sonnet-5-5", "max_tokens": 1024 });
+//!     let mut history = vec![toolbox.user_message("What is 2 + 3?")];
+//!     loop {
+//!         let response = post(toolbox.request(&settings, &history)?).await;
+//!         let turn = toolbox.run(&response).await?;
+//!         history.extend(turn.messages());
+//!         if turn.is_final() {
+//!             return Ok(turn.text().to_owned());
+//!         }
+//!     }
+//! }
+//! ```
+
+mod dialect;
+mod error;
+mod report;
+mod schema;
+mod tool_search;
+mod toolbox;
+mod turn;
+mod wire;
+
+pub use dialect::Dialect;
+pub use error::ProviderError;
+pub use report::{Finding, Report, Severity};
+#[cfg(feature = "rig")]
+pub(super) use schema::plain as plain_schema;
+pub use toolbox::Toolbox;
+pub use turn::{Message, ToolCall, Turn};

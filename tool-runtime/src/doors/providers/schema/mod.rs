@@ -1,0 +1,166 @@
+//! Rewrites a tool's schema for one dialect.
+//!
+//! The registry always checks calls against the original, so a rewrite may be looser than it
+//! without harm. It only has to tell the model as much as the provider lets it.
+
+mod nulls;
+mod prose;
+mod references;
+mod restrict;
+mod rules;
+mod shapes;
+mod size;
+
+use serde_json::{Value, json};
+
+use super::report::Severity;
+pub(super) use nulls::drop_placeholder_nulls;
+use references::References;
+pub(super) use rules::Subset;
+pub(super) use size::anthropic_excesses;
+
+type Schema = serde_json::Map<String, Value>;
+
+/// Something lost in a rewrite.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Loss {
+    pub path: String,
+    pub severity: Severity,
+    pub message: String,
+}
+
+#[derive(Default)]
+struct Losses(Vec<Loss>);
+
+impl Losses {
+    fn add(&mut self, severity: Severity, path: &str, message: impl Into<String>) {
+        self.0.push(Loss {
+            path: path.to_owned(),
+            severity,
+            message: message.into(),
+        });
+    }
+
+    /// Says `keyword` in the description of `schema` instead.
+    fn describe(&mut self, schema: &mut Schema, path: &str, keyword: &str, value: &Value) {
+        prose::append(schema, &prose::sentence(keyword, value));
+        if !prose::is_hint(keyword) {
+            self.add(
+                Severity::Weakened,
+                path,
+                format!("`{keyword}` moves into the description"),
+            );
+        }
+    }
+}
+
+/// Rewrites `original` within `subset`, or as little as any provider demands without one.
+pub(super) fn rewrite(original: &Value, subset: Option<Subset>) -> (Value, Vec<Loss>) {
+    let mut losses = Losses::default();
+    let root = plain_root(original, &mut losses);
+    let schema = match subset {
+        Some(subset) => restrict::to_subset(root, original, subset, &mut losses),
+        None => {
+            let mut schema = Value::Object(root);
+            complete(&mut schema);
+            schema
+        }
+    };
+    if subset == Some(Subset::OpenAiStrict) {
+        for excess in size::openai_excesses(&schema) {
+            losses.add(Severity::Unsupported, "", format!("has {excess}"));
+        }
+    }
+    let Losses(mut losses) = losses;
+    losses.sort();
+    losses.dedup();
+    (schema, losses)
+}
+
+/// What every provider takes outside its strict mode.
+#[cfg(feature = "rig")]
+pub(crate) fn plain(original: &Value) -> Value {
+    rewrite(original, None).0
+}
+
+/// The JSON pointer of the property `name` of the value at `path`.
+pub(super) fn child_path(path: &str, name: &str) -> String {
+    format!("{path}/{}", name.replace('~', "~0").replace('/', "~1"))
+}
+
+/// Providers fail a whole request over one root that is not a plain object, so the properties of a
+/// root's alternatives are offered side by side and the choice between them is described.
+fn plain_root(original: &Value, losses: &mut Losses) -> Schema {
+    let references = References::new(original);
+    let resolved = |schema: Value| {
+        let mut schema = shapes::to_schema(schema);
+        let target = schema
+            .get("$ref")
+            .and_then(|to| references.target(to.as_str()?));
+        if let Some(target) = target {
+            schema.remove("$ref");
+            shapes::merge(&mut schema, shapes::to_schema(target.clone()));
+        }
+        schema
+    };
+    let mut root = resolved(original.clone());
+    root.remove("$schema");
+    for part in shapes::take_list(&mut root, "allOf").unwrap_or_default() {
+        for (keyword, value) in shapes::merge(&mut root, resolved(part)) {
+            losses.describe(&mut root, "", &keyword, &value);
+        }
+    }
+    let mut properties = root
+        .remove("properties")
+        .map(shapes::to_schema)
+        .unwrap_or_default();
+    for keyword in ["anyOf", "oneOf", "allOf", "not", "enum"] {
+        let Some(value) = root.remove(keyword) else {
+            continue;
+        };
+        let mut offered = std::collections::BTreeMap::<_, Vec<_>>::new();
+        for branch in value.as_array().into_iter().flatten() {
+            let inside = resolved(branch.clone()).remove("properties");
+            for (name, property) in inside.map(shapes::to_schema).unwrap_or_default() {
+                offered.entry(name).or_default().push(property);
+            }
+        }
+        for (name, options) in offered {
+            properties
+                .entry(name)
+                .or_insert_with(|| shapes::union(options));
+        }
+        losses.describe(&mut root, "", keyword, &value);
+    }
+    root.insert("type".into(), "object".into());
+    root.insert("properties".into(), properties.into());
+    root
+}
+
+/// Even outside strict mode, providers refuse an array without `items` and a draft-07 tuple.
+fn complete(schema: &mut Value) {
+    if *schema == true {
+        *schema = json!({});
+    }
+    let Value::Object(schema) = schema else {
+        return;
+    };
+    shapes::modernise_tuple(schema);
+    if shapes::types(schema).contains(&"array") {
+        schema.entry("items").or_insert_with(|| json!({}));
+    }
+    for (keyword, value) in schema {
+        match (keyword.as_str(), value) {
+            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
+                named.values_mut().for_each(complete);
+            }
+            ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(listed)) => {
+                listed.iter_mut().for_each(complete);
+            }
+            ("items", child) | ("additionalProperties", child @ Value::Object(_)) => {
+                complete(child)
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! A registry, offered to one provider on behalf of one caller.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::wire::{Requested, Stop, at, text_at};
+use super::{Dialect, Message, ProviderError, ToolCall, Turn, schema, tool_search};
+use crate::error::excerpt;
+use crate::json::{Document, Json, MAX_NESTING};
+use crate::{Call, Caller, Input, Output, Registry, ToolError};
+
+/// Writes a provider's requests and runs the calls in its responses. It holds no conversation.
+#[derive(Clone)]
+#[must_use]
+pub struct Toolbox {
+    registry: Registry,
+    dialect: Dialect,
+    caller: Caller,
+    /// In search mode, the tools that are declared all the same.
+    pinned: Option<Vec<String>>,
+}
+
+/// What to do about one of the model's calls.
+enum Plan {
+    Run(String, Input<'static>),
+    Answer(Result<Output, ToolError>),
+}
+
+impl Toolbox {
+    /// Offers all of the registry's tools, as they are at each request.
+    pub fn new(registry: &Registry, dialect: Dialect) -> Self {
+        Self {
+            registry: registry.clone(),
+            dialect,
+            caller: Caller::new(),
+            pinned: None,
+        }
+    }
+
+    /// Makes the calls as this caller: its user, its session and its approver.
+    pub fn caller(mut self, caller: Caller) -> Self {
+        self.caller = caller;
+        self
+    }
+
+    /// Declares only `search_tools`, `call_tool` and the `pinned` tools. The model finds and calls
+    /// the rest through the first two, so there can be any number of them.
+    pub fn with_search(mut self, pinned: &[&str]) -> Self {
+        self.pinned = Some(pinned.iter().map(|name| name.to_string()).collect());
+        self
+    }
+
+    /// A message from the user, in this dialect.
+    pub fn user_message(&self, text: &str) -> Message {
+        self.dialect.wire().user_message(text).into()
+    }
+
+    /// The request's list of tools: `tools`, or Bedrock's `toolConfig.tools`.
+    ///
+    /// # Errors
+    /// As for [`Dialect::declare`], and when a pinned tool does not exist.
+    pub fn tools(&self) -> Result<Vec<Value>, ProviderError> {
+        let declarations = match &self.pinned {
+            None => self.dialect.declare(&self.registry)?,
+            Some(pinned) => self.declare_search(pinned)?,
+        };
+        Ok(if declarations.is_empty() {
+            declarations
+        } else {
+            self.dialect.wire().tools(declarations)
+        })
+    }
+
+    fn declare_search(&self, pinned: &[String]) -> Result<Vec<Value>, ProviderError> {
+        let own = tool_search::definitions(self.dialect);
+        if let Some(taken) = own.iter().find(|tool| self.registry.has(&tool.name)) {
+            let reason = format!(
+                "tool search needs the name `{}`, which a tool has",
+                taken.name
+            );
+            return Err(ProviderError::InvalidRequest(reason));
+        }
+        let pinned = self
+            .registry
+            .only(pinned)
+            .map_err(|error| ProviderError::InvalidRequest(error.to_string()))?
+            .list();
+        self.dialect.declare_all(
+            own.iter()
+                .chain(pinned.iter().map(|tool| tool.definition())),
+        )
+    }
+
+    /// A request's JSON body: `settings` (the model and so on), the conversation and the tools.
+    ///
+    /// Messages and tools that `settings` already lists come first.
+    ///
+    /// # Errors
+    /// As for [`Toolbox::tools`], and when `settings` has no place for the messages or tools.
+    pub fn request(&self, settings: &Value, history: &[Message]) -> Result<String, ProviderError> {
+        #[derive(Serialize)]
+        struct Body<'a> {
+            #[serde(flatten)]
+            settings: Value,
+            #[serde(flatten)]
+            history: std::collections::BTreeMap<&'a str, Vec<&'a Message>>,
+        }
+        let (wire, mut settings) = (self.dialect.wire(), settings.clone());
+        let tools = self.tools()?;
+        if !tools.is_empty() {
+            list_at(&mut settings, wire.tools_field())?.extend(tools);
+        }
+        let field = wire.history_field();
+        let opening: Vec<_> = list_at(&mut settings, &[field])?
+            .drain(..)
+            .map(Message::from)
+            .collect();
+        settings
+            .as_object_mut()
+            .map(|settings| settings.remove(field));
+        let history = [(field, opening.iter().chain(history).collect())].into();
+        serde_json::to_string(&Body { settings, history })
+            .map_err(|error| ProviderError::InvalidRequest(error.to_string()))
+    }
+
+    /// Reads a response's body, or just the assistant's message, and runs its calls as one batch.
+    ///
+    /// A call that fails is no error here: the model is told in the turn's messages.
+    ///
+    /// # Errors
+    /// When the text is the provider's own error, or not a response in this dialect.
+    pub async fn run(&self, response: &str) -> Result<Turn, ProviderError> {
+        let response =
+            Document::parse(response, MAX_NESTING).map_err(|error| self.invalid(error))?;
+        self.run_document(&response, |arguments| Ok(arguments.to_string().into()))
+            .await
+    }
+
+    /// As [`Toolbox::run`], for a response that an SDK has already parsed. Prefer the text, since
+    /// parsing rounds long numbers.
+    ///
+    /// # Errors
+    /// As for [`Toolbox::run`].
+    pub async fn run_parsed(&self, response: &Value) -> Result<Turn, ProviderError> {
+        let response =
+            Document::from_value(response, MAX_NESTING).map_err(|error| self.invalid(error))?;
+        self.run_document(&response, |arguments| match arguments.to_exact_value() {
+            Ok(value) => Ok(value.into()),
+            Err(issue) => Err(ToolError::invalid_arguments(vec![issue])),
+        })
+        .await
+    }
+
+    fn invalid(&self, reason: impl ToString) -> ProviderError {
+        ProviderError::InvalidResponse {
+            dialect: self.dialect,
+            reason: reason.to_string(),
+        }
+    }
+
+    async fn run_document(
+        &self,
+        response: &Document<'_>,
+        to_input: fn(Json<'_>) -> Result<Input<'static>, ToolError>,
+    ) -> Result<Turn, ProviderError> {
+        if let Some(message) = provider_error(response.root()) {
+            return Err(ProviderError::Refused(excerpt(&message, 1_000)));
+        }
+        let reply = self.dialect.wire().read(response.root());
+        let reply = reply.map_err(|expected| self.invalid(format!("expected {expected}")))?;
+
+        let (mut batch, mut planned) = (Vec::new(), Vec::new());
+        for (index, requested) in reply.calls.iter().enumerate() {
+            // What is left of a call that was cut short can be valid, and mean something else.
+            let plan = match reply.stop == Stop::CutOff && index + 1 == reply.calls.len() {
+                true => Err(ToolError::invalid_argument(
+                    "",
+                    "your turn was cut off, so this call was not run; send it again",
+                )),
+                false => self.plan(requested, to_input),
+            };
+            planned.push(
+                match plan.unwrap_or_else(|error| Plan::Answer(Err(error))) {
+                    Plan::Answer(result) => (requested.name.to_owned(), Some(result)),
+                    Plan::Run(name, arguments) => {
+                        let call = Call::new(name.clone(), arguments).caller(self.caller.clone());
+                        batch.push(requested.id.into_iter().fold(call, |call, id| call.id(id)));
+                        (name, None)
+                    }
+                },
+            );
+        }
+        let mut results = self.registry.run_batch(batch).await.into_iter();
+        let calls = reply
+            .calls
+            .iter()
+            .zip(planned)
+            .map(|(requested, (name, answer))| ToolCall {
+                id: requested.id.map(str::to_owned),
+                name,
+                declared_name: requested.name.to_owned(),
+                result: answer
+                    .or_else(|| results.next())
+                    .expect("a batch answers every call"),
+            });
+        let calls = calls.collect();
+        Ok(Turn {
+            dialect: self.dialect,
+            replay: reply.replay,
+            text: reply.text,
+            calls,
+            stop: reply.stop,
+        })
+    }
+
+    fn plan(
+        &self,
+        requested: &Requested<'_>,
+        to_input: fn(Json<'_>) -> Result<Input<'static>, ToolError>,
+    ) -> Result<Plan, ToolError> {
+        let mut input = match requested
+            .arguments
+            .map(|arguments| (arguments, arguments.as_str()))
+        {
+            None | Some((_, Some(""))) => "{}".into(),
+            Some((_, Some(text))) => text.to_owned().into(),
+            Some((arguments, None)) => to_input(arguments)?,
+        };
+        let registry = &self.registry;
+        match (requested.name, &self.pinned) {
+            (tool_search::SEARCH, Some(_)) => {
+                return Ok(Plan::Answer(tool_search::search(registry, input)));
+            }
+            (tool_search::CALL, Some(_)) => {
+                return tool_search::unwrap_call(registry, input)
+                    .map(|(name, input)| Plan::Run(name, input));
+            }
+            _ => {}
+        }
+        if self.dialect.writes_null_for_absent()
+            && let Ok(tool) = registry.get(requested.name)
+        {
+            let mut arguments = input.open(registry.reading(), registry.limits())?;
+            schema::drop_placeholder_nulls(&mut arguments, &tool.definition().input_schema);
+            input = Input::parsed(arguments);
+        }
+        Ok(Plan::Run(requested.name.to_owned(), input))
+    }
+}
+
+/// The array at `path`, made if it is missing.
+fn list_at<'a>(
+    settings: &'a mut Value,
+    path: &[&str],
+) -> Result<&'a mut Vec<Value>, ProviderError> {
+    let slot = path.iter().try_fold(settings, |parent, key| {
+        (parent.is_object() || parent.is_null()).then(|| &mut parent[key])
+    });
+    let list = slot.and_then(|slot| {
+        if slot.is_null() {
+            *slot = Value::Array(Vec::new());
+        }
+        slot.as_array_mut()
+    });
+    list.ok_or_else(|| {
+        let path = path.join(".");
+        ProviderError::InvalidRequest(format!(
+            "the settings must be an object whose `{path}`, if it has one, is an array"
+        ))
+    })
+}
+
+/// The message of an error body, in any provider's form.
+fn provider_error(response: Json<'_>) -> Option<String> {
+    let paths: [&[&str]; 4] = [
+        &["error", "message"],
+        &["error"],
+        &["message"],
+        &["promptFeedback", "blockReason"],
+    ];
+    let message = paths.into_iter().find_map(|path| text_at(response, path));
+    message
+        .map(str::to_owned)
+        .or_else(|| Some(at(response, &["error"])?.to_string()))
+}
