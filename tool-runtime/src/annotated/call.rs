@@ -80,9 +80,10 @@ pub(super) struct Slot {
 impl Slot {
     #[inline(always)]
     fn named_value<'a>(&'a self, arguments: Arguments<'a>) -> Json<'a> {
-        let sent = arguments.json().get(self.parameter.name);
-        sent.filter(|value| !matches!(value.node(), Node::Null))
-            .unwrap_or(self.fallback.root())
+        match arguments.json().get(self.parameter.name) {
+            Some(sent) if !matches!(sent.node(), Node::Null) => sent,
+            _ => self.fallback.root(),
+        }
     }
 
     /// The arguments with only a flattened struct's keys, as it may deny unknown fields.
@@ -174,7 +175,7 @@ impl<'a> Reader<'a> {
             .expect("the macro writes a table row for each argument")
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode<'v, T: Deserialize<'v>>(&self, slot: &Slot, value: Json<'v>) -> Result<T, ToolError> {
         match value.decode() {
             Ok(value) => Ok(value),

@@ -18,7 +18,7 @@ const RAW_VALUE: &str = "$serde_json::private::RawValue";
 
 impl<'a> Json<'a> {
     /// Deserialises the value. The issue's path starts from here.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decode<T: Deserialize<'a>>(self) -> Result<T, Issue> {
         T::deserialize(self).map_err(|error| *error.0)
     }

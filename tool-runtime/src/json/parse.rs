@@ -198,15 +198,21 @@ impl Parser<'_> {
     }
 
     fn object(&mut self) -> Result<Span, Fault> {
-        // One bit for each key's length and last byte: most objects are cleared without comparing.
+        // One bit for each key's length and ends: most objects are cleared without comparing.
         let (mut seen, mut may_repeat) = (0_u64, false);
         let members = self.container(b'}', |parser| {
             if parser.next_token() != b'"' {
                 return Err(Fault::Key);
             }
             let key = parser.string()?;
-            let last = parser.bytes(key).last().copied().unwrap_or(0);
-            let bit = 1 << ((key.len() * 11 + usize::from(last)) % 64);
+            let bit = 1
+                << match *parser.bytes(key) {
+                    [first, .., last] => {
+                        (key.len() * 11 + usize::from(first) * 5 + usize::from(last)) % 64
+                    }
+                    [only] => usize::from(only) % 64,
+                    [] => 0,
+                };
             may_repeat |= seen & bit != 0;
             seen |= bit;
             parser.pending.push(Node::String(key));
@@ -271,12 +277,14 @@ impl Parser<'_> {
             let mut seen = HashSet::with_capacity(members.len() / 2);
             return keys.any(|key| !seen.insert(self.bytes(key)));
         }
-        while let Some(key) = keys.next() {
+        let mut earlier = [Span::EMPTY; FEW_KEYS];
+        for (count, key) in keys.enumerate() {
             let same =
-                |later: Span| later.len() == key.len() && self.bytes(later) == self.bytes(key);
-            if keys.clone().any(same) {
+                |&other: &Span| other.len() == key.len() && self.bytes(other) == self.bytes(key);
+            if earlier[..count].iter().any(same) {
                 return true;
             }
+            earlier[count] = key;
         }
         false
     }

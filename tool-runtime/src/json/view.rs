@@ -73,12 +73,12 @@ impl<'a> Json<'a> {
 
     #[inline(always)]
     pub(crate) fn get(self, key: &str) -> Option<Self> {
-        self.pairs().iter().find_map(|pair| match *pair {
-            [Node::String(name), value] if self.document.text_is(name, key) => {
-                Some(self.document.view(value))
+        for pair in self.pairs() {
+            if matches!(pair[0], Node::String(name) if self.document.text_is(name, key)) {
+                return Some(self.document.view(pair[1]));
             }
-            _ => None,
-        })
+        }
+        None
     }
 
     /// JSON that is the same for equal values: keys sorted, one spelling for each number.

@@ -76,7 +76,7 @@ impl Registry {
             reading,
             ..
         } = &*self.runtime;
-        let entry = self.catalog().find(&call.name)?.clone();
+        let entry = self.entry(&call.name)?;
         let _slot = Slot::take(&self.runtime)?;
         let arguments = entry
             .tool

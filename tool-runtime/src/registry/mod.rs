@@ -8,8 +8,10 @@ mod client;
 mod request;
 mod search;
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use tokio::sync::watch;
@@ -37,6 +39,10 @@ pub struct Registry {
 
 struct Tools {
     catalog: RwLock<Catalog>,
+    /// The entries as they were built. Most registries never change, and then calls on different
+    /// cores share no lock and no reference count.
+    original: BTreeMap<String, Arc<Entry>>,
+    is_edited: AtomicBool,
     /// Counts the changes to the catalog.
     version: watch::Sender<u64>,
 }
@@ -56,6 +62,8 @@ impl Registry {
 
     fn with(catalog: Catalog, runtime: Arc<Runtime>) -> Self {
         let tools = Arc::new(Tools {
+            original: catalog.entries.clone(),
+            is_edited: false.into(),
             catalog: catalog.into(),
             version: watch::Sender::new(0),
         });
@@ -70,7 +78,18 @@ impl Registry {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
+    #[inline]
+    fn entry(&self, name: &str) -> Result<Cow<'_, Arc<Entry>>, ToolError> {
+        match self.tools.original.get(name) {
+            Some(entry) if !self.tools.is_edited.load(Ordering::Acquire) => {
+                Ok(Cow::Borrowed(entry))
+            }
+            _ => self.catalog().find(name).cloned().map(Cow::Owned),
+        }
+    }
+
     fn edit<T, E>(&self, edit: impl FnOnce(&mut Catalog) -> Result<T, E>) -> Result<T, E> {
+        self.tools.is_edited.store(true, Ordering::Release);
         let edited = edit(
             &mut self
                 .tools
