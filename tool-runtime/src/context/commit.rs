@@ -24,8 +24,10 @@ pub(super) struct Staged {
 /// A record that must be stored with a call's writes or not at all.
 pub(crate) struct Receipt {
     pub(crate) key: Key,
-    pub(crate) write: Box<dyn FnOnce(&Actions) -> Result<Change, ToolError> + Send>,
+    pub(crate) write: WriteReceipt,
 }
+
+type WriteReceipt = Box<dyn FnOnce(&Actions) -> Result<Change, ToolError> + Send>;
 
 impl ToolContext {
     /// Stores this context's writes, all or none, and returns its actions. The context can then be

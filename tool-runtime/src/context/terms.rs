@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 /// Left out of a query that has other words: they match nearly everything and say nothing.
 const FILLER: [&str; 36] = [
-    "a", "about", "an", "and", "are", "as", "at", "be", "by", "did", "do", "doe", "for", "from",
-    "how", "i", "in", "is", "it", "me", "my", "of", "on", "or", "s", "that", "the", "thi", "to",
+    "a", "about", "an", "and", "are", "as", "at", "be", "by", "did", "do", "does", "for", "from",
+    "how", "i", "in", "is", "it", "me", "my", "of", "on", "or", "s", "that", "the", "this", "to",
     "was", "we", "what", "when", "which", "with", "you",
 ];
 
@@ -29,7 +29,9 @@ pub(super) fn of_query(query: &str) -> BTreeSet<String> {
 fn cut(text: &str, with_single_characters: bool) -> BTreeSet<String> {
     let letters = fold(text);
     let mut terms = BTreeSet::new();
-    let in_word = |letter: char| letter.is_alphanumeric() || letter == '.' || is_unspaced(letter);
+    let in_word = |letter: char| {
+        letter.is_alphanumeric() || letter == '.' || is_unspaced(letter) || is_indic(letter)
+    };
     let runs = letters.split(|&letter| !in_word(letter));
     for run in runs.flat_map(|run| run.chunk_by(|&a, &b| is_unspaced(a) == is_unspaced(b))) {
         if !is_unspaced(run[0]) {
@@ -78,10 +80,18 @@ fn is_unspaced(letter: char) -> bool {
         | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{20000}'..='\u{323af}')
 }
 
+/// Includes the marks that join consonants, which Unicode does not count as letters, but not the full stops.
+fn is_indic(letter: char) -> bool {
+    matches!(letter, '\u{900}'..='\u{963}' | '\u{966}'..='\u{dff}')
+}
+
 /// Gives an English word and its regular plural the same term.
 fn singular(mut word: String) -> String {
     let cut_off = |word: &mut String, count| word.truncate(word.len() - count);
-    if word.len() <= 3 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+    if word.len() <= 3
+        || FILLER.contains(&word.as_str())
+        || !word.bytes().all(|byte| byte.is_ascii_lowercase())
+    {
         return word;
     }
     if ["sses", "xes", "ches", "shes"]

@@ -52,7 +52,7 @@ async fn rare_and_shared_words_rank_first(place: Place) {
 }
 
 async fn words_are_found_as_people_write_them(place: Place) {
-    let cases: [(&str, &[&str]); 10] = [
+    let cases: [(&str, &[&str]); 11] = [
         ("Order 48213 shipped.", &["48213", "#48213", "４８２１３"]),
         ("Paid 1,250 at 3.75%", &["1250", "1,250", "3.75"]),
         (
@@ -65,6 +65,7 @@ async fn words_are_found_as_people_write_them(place: Place) {
         ("서울에서 만나요", &["서울"]),
         ("दिल्ली में बैठक", &["दिल्ली"]),
         ("Two strategies and caches", &["strategy", "cache"]),
+        ("Ask John Doe", &["where is Mr Doe"]),
         ("nul\0byte 0xAbC123", &["byte", "0xabc123"]),
     ];
     let ctx = remembering(&place, &cases.map(|(text, _)| text)).await;
@@ -73,7 +74,7 @@ async fn words_are_found_as_people_write_them(place: Place) {
             assert_eq!(found(&ctx, query, 9).await, [text], "{query}");
         }
     }
-    assert!(found(&ctx, "4821 75 大阪", 9).await.is_empty());
+    assert!(found(&ctx, "4821 75 大阪 दिल", 9).await.is_empty());
 }
 
 async fn a_query_is_never_syntax(place: Place) {
