@@ -16,7 +16,8 @@ impl Json<'_> {
         };
         match self.node() {
             Node::Null => Ok(Value::Null),
-            Node::Bool(value) => Ok(value.into()),
+            Node::True => Ok(true.into()),
+            Node::False => Ok(false.into()),
             Node::Int(value) => Ok(value.into()),
             Node::String(_) => Ok(self.as_str().into()),
             Node::Number(span) | Node::Rounded(span) => {

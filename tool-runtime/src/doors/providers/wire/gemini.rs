@@ -52,7 +52,7 @@ impl Wire for Gemini {
                 .ok_or("`candidates[0].content`, or that content itself");
         };
         for part in parts.items() {
-            if at(part, &["thought"]).map(Json::node) != Some(Node::Bool(true)) {
+            if at(part, &["thought"]).map(Json::node) != Some(Node::True) {
                 reply.text.extend(text_at(part, &["text"]));
             }
             if let Some(call) = at(part, &["functionCall"]).or(at(part, &["function_call"])) {
