@@ -172,13 +172,13 @@ pub(super) fn split_types(schema: &mut Schema) {
 
 /// Makes a rewritten schema accept `null` as well.
 pub(super) fn allow_null(schema: &mut Schema) {
-    let null = json!({ "type": "null" });
+    let nothing = json!({ "type": "null" });
     if let Some(Value::Array(branches)) = schema.get_mut("anyOf") {
-        return push_new(branches, null);
+        return push_new(branches, nothing);
     }
     if schema.contains_key("const") || schema.contains_key("$ref") {
         let inner = take_inner(schema);
-        schema.insert("anyOf".into(), json!([inner, null]));
+        schema.insert("anyOf".into(), json!([inner, nothing]));
         return;
     }
     let mut kinds = types(schema);
