@@ -7,10 +7,11 @@ fn pay(amount: u64) -> Value {
 }
 
 fn question(reply: &Value) -> &str {
-    let message = &reply["result"]["inputRequests"]["consent"]["params"]["message"];
-    message
+    let questions = reply["result"]["inputRequests"].as_object();
+    let question = questions.and_then(|questions| questions.values().next());
+    question.unwrap_or_else(|| panic!("no question in {reply}"))["params"]["message"]
         .as_str()
-        .unwrap_or_else(|| panic!("no question in {reply}"))
+        .unwrap()
 }
 
 const FIRST_PAYMENT: &str = r#"{"payments":1}"#;

@@ -6,6 +6,7 @@ mod cli;
 mod consent;
 mod http;
 mod http_guards;
+mod interop;
 mod replicas;
 mod stdio;
 mod support;

@@ -9,9 +9,10 @@ fn two_replicas_on_sqlite_behave_as_one() {
 }
 
 #[test]
-#[ignore = "needs PostgreSQL at TEST_POSTGRES_URL"]
+#[ignore = "needs PostgreSQL: run .ci/suites/mcp.sh"]
 fn two_replicas_on_postgres_behave_as_one() {
-    behave_as_one(&std::env::var("TEST_POSTGRES_URL").expect("TEST_POSTGRES_URL"));
+    let server = std::env::var("TOOL_RUNTIME_TEST_POSTGRES").expect("a PostgreSQL server's URL");
+    behave_as_one(&format!("{server}/postgres"));
 }
 
 fn behave_as_one(store: &str) {

@@ -178,7 +178,11 @@ impl Message for Value {
     fn answering(mut self, asked: &Value, action: &str) -> Self {
         assert_eq!(asked["result"]["resultType"], "input_required", "{asked}");
         self["params"]["requestState"] = asked["result"]["requestState"].clone();
-        self["params"]["inputResponses"] = json!({ "consent": { "action": action } });
+        let questions = asked["result"]["inputRequests"].as_object().unwrap();
+        self["params"]["inputResponses"] = questions
+            .keys()
+            .map(|key| (key, json!({ "action": action })))
+            .collect();
         self
     }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -27,26 +27,31 @@ use crate::store::locked;
 
 /// How long a person has to answer.
 const ANSWER_TIME: Duration = Duration::from_secs(600);
-/// Our key in `inputRequests` and `inputResponses`.
-const QUESTION: &str = "consent";
 const CANNOT_ASK: &str = "this client cannot ask its user (it has no `elicitation` capability); \
     use one that can, or have the operator approve the tool in advance with `--approve NAME`";
 
 /// What a repeated call brings with it.
 pub(super) struct Repeat {
     ticket: String,
-    answer: Option<bool>,
+    answers: Vec<Answer>,
 }
 
 impl Repeat {
     pub(super) fn read(request: &Request<'_>) -> Option<Self> {
         let ticket = request.request_state?.into();
-        let response = request
+        let responses = request
             .param("inputResponses")
-            .and_then(|responses| responses.get(QUESTION));
+            .into_iter()
+            .flat_map(Json::members);
+        let answers = responses.filter_map(|(question, result)| {
+            Some(Answer {
+                question: question.into(),
+                yes: accepts(result)?,
+            })
+        });
         Some(Self {
             ticket,
-            answer: response.and_then(accepts),
+            answers: answers.collect(),
         })
     }
 }
@@ -124,10 +129,12 @@ impl Asker {
         let Ticket { mut answers, asked, .. } = ticket.filter(|ticket| ticket.call == identify(tool, caller)).ok_or_else(|| {
             Fault::invalid_params("`requestState` is altered, expired, already used or for another call; call again without it")
         })?;
-        answers.extend(repeat.answer.map(|yes| Answer {
-            question: asked,
-            yes,
-        }));
+        answers.extend(
+            repeat
+                .answers
+                .into_iter()
+                .find(|answer| answer.question == asked),
+        );
         locked(&self.0.round).unused = answers;
         Ok(())
     }
@@ -147,7 +154,7 @@ impl Asker {
             let ticket = Ticket {
                 call: identify(request.tool(), request.caller()),
                 answers: used,
-                asked: digest(&request),
+                asked: name_of(&request),
             };
             let (state, store) = (unguessable(), self.0.dispatcher.registry().store());
             store
@@ -160,7 +167,7 @@ impl Asker {
                 .map_err(store_fault)?;
             Ok(Body::Json(json!({
                 "resultType": "input_required",
-                "inputRequests": { QUESTION: elicitation(&request) },
+                "inputRequests": { ticket.asked: elicitation(&request) },
                 "requestState": state,
             })))
         })
@@ -168,7 +175,7 @@ impl Asker {
 
     /// An answer counts for one asking of exactly the question that was shown.
     fn recall(&self, request: &ConsentRequest) -> Decision {
-        let (question, mut round) = (digest(request), locked(&self.0.round));
+        let (question, mut round) = (name_of(request), locked(&self.0.round));
         let Some(place) = round
             .unused
             .iter()
@@ -245,9 +252,11 @@ fn identify(tool: &str, caller: &Caller) -> [String; 4] {
     [tool, caller.app_id(), caller.user_id(), caller.session_id()].map(Into::into)
 }
 
-/// Keeps tickets small, and arguments out of the store.
-fn digest(request: &ConsentRequest) -> String {
-    BASE64_STANDARD.encode(Sha256::digest(request.fingerprint()))
+/// Names a question by its content. Some clients start a call afresh when their user has answered
+/// and match the answer by name, which must fail if the terms have changed meanwhile.
+fn name_of(request: &ConsentRequest) -> String {
+    let digest = Sha256::digest(request.fingerprint());
+    format!("consent-{}", BASE64_URL_SAFE_NO_PAD.encode(digest))
 }
 
 fn ticket_key(state: &str) -> String {
