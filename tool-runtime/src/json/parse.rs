@@ -97,9 +97,9 @@ pub(super) fn parse(
     if text.len() + arena.text.len() > MAX_BYTES {
         return Err(SyntaxError::at(Fault::TooLong, " ", 0));
     }
-    if text.starts_with(['{', '[']) {
+    if arena.nodes.capacity() == 0 {
         // Typical arguments have a node for every six bytes or more.
-        arena.nodes.reserve((text.len() / 6 + 4).min(1 << 16));
+        arena.nodes = Vec::with_capacity((text.len() / 6 + 4).min(1 << 16));
     }
     let mut parser = Parser {
         text,

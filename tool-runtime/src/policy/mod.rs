@@ -25,6 +25,7 @@ use crate::context::Cancellation;
 use crate::error::ToolError;
 use crate::limits::Limits;
 use crate::output::Output;
+use crate::platform::BoxFuture;
 use crate::store::Store;
 use crate::tool::{ContextUse, Invocation, Policy, Services, Tool};
 use cache::Cache;
@@ -90,12 +91,26 @@ impl Governed {
             services: &environment.services,
             context: None,
         });
-        let output = match supervise::poll_once(&mut run).await {
-            Some(result) => result?,
-            None => Box::pin(self.supervise(run, cancellation, None)).await??,
+        let mut result = match supervise::poll_once(&mut run).await {
+            Some(result) => result,
+            None => self.finish_plain(run, cancellation).await?,
         };
-        self.tool.check_result(&output, &environment.limits)?;
-        Ok(output)
+        if let Ok(output) = &result
+            && let Err(error) = self.tool.check_result(output, &environment.limits)
+        {
+            result = Err(error);
+        }
+        result
+    }
+
+    /// Out of line, to keep its large future off the stack of calls that never wait.
+    #[inline(never)]
+    fn finish_plain<'a>(
+        &'a self,
+        run: BoxFuture<'a, Result<Output, ToolError>>,
+        cancellation: Option<&'a Cancellation>,
+    ) -> BoxFuture<'a, Result<Result<Output, ToolError>, ToolError>> {
+        Box::pin(self.supervise(run, cancellation, None))
     }
 
     fn policy(&self) -> &Policy {

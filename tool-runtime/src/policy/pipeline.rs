@@ -13,6 +13,7 @@ use crate::context::{
 };
 use crate::error::{ErrorKind, ToolError};
 use crate::output::{Actions, Output};
+use crate::platform::BoxFuture;
 use crate::store::Turn;
 use crate::tool::ContextUse;
 
@@ -44,23 +45,26 @@ enum Failure {
 }
 
 impl Governed {
-    /// Runs a call under every policy.
-    pub(crate) async fn run(
-        &self,
-        request: Request<'_>,
-        environment: &Arc<Environment>,
-    ) -> Result<Output, ToolError> {
+    /// Runs a call under every policy. The future is large, so plain calls never see it.
+    #[inline(never)]
+    pub(crate) fn run<'a>(
+        &'a self,
+        request: Request<'a>,
+        environment: &'a Arc<Environment>,
+    ) -> BoxFuture<'a, Result<Output, ToolError>> {
         let pipeline = Pipeline {
             governed: self,
             environment,
             request,
             canonical_arguments: OnceLock::new(),
         };
-        let mut result = pipeline.admit().await;
-        for hook in environment.operator.hooks.iter().rev() {
-            result = hook.after(pipeline.call(), result).await;
-        }
-        result
+        Box::pin(async move {
+            let mut result = pipeline.admit().await;
+            for hook in environment.operator.hooks.iter().rev() {
+                result = hook.after(pipeline.call(), result).await;
+            }
+            result
+        })
     }
 }
 

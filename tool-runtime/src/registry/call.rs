@@ -4,13 +4,14 @@ use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tracing::field::{Empty, display};
-use tracing::{Instrument, Level};
+use tracing::{Instrument, Level, Span};
 
 use super::{Call, Registry, Runtime};
 use crate::arguments::Input;
 use crate::error::{ToolError, excerpt};
 use crate::limits::exceeded;
 use crate::output::Output;
+use crate::platform::BoxFuture;
 use crate::policy::{Request, isolated};
 
 impl Registry {
@@ -35,17 +36,11 @@ impl Registry {
         &'a self,
         call: Call<'a>,
     ) -> impl Future<Output = Result<Output, ToolError>> + 'a {
-        // An `async fn` would hold the call twice and copy it from one place to the other.
-        let mut call = call;
-        async move {
-            if tracing::span_enabled!(Level::INFO) {
-                return Box::pin(self.run_in_span(&mut call)).await;
-            }
-            self.dispatch(&mut call, None).await
-        }
+        self.dispatch(call, None)
     }
 
-    async fn run_in_span(&self, call: &mut Call<'_>) -> Result<Output, ToolError> {
+    #[inline(never)]
+    fn run_in_span<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Output, ToolError>> {
         let span = tracing::info_span!(
             "tool_call",
             tool = excerpt(&call.name, 64),
@@ -54,49 +49,58 @@ impl Registry {
             arguments = Empty,
             error = Empty,
         );
-        let result = self
-            .dispatch(call, Some(&span))
-            .instrument(span.clone())
-            .await;
-        if let Err(error) = &result {
+        let run = self
+            .dispatch(call, Some(span.clone().into()))
+            .instrument(span.clone());
+        Box::pin(async move {
             // Only the kind, since a message may quote the arguments.
-            span.record("error", tracing::field::debug(error.kind()));
-        }
-        result
+            run.await.inspect_err(|error| {
+                span.record("error", tracing::field::debug(error.kind()));
+            })
+        })
     }
 
     #[inline]
-    async fn dispatch(
-        &self,
-        call: &mut Call<'_>,
-        span: Option<&tracing::Span>,
-    ) -> Result<Output, ToolError> {
-        let Runtime {
-            environment,
-            reading,
-            ..
-        } = &*self.runtime;
-        let entry = self.entry(&call.name)?;
-        let _slot = Slot::take(&self.runtime)?;
-        let arguments = entry
-            .tool
-            .read(&mut call.arguments, *reading, &environment.limits)?;
-        if let Some(span) = span.filter(|_| environment.operator.traces_arguments) {
-            span.record("arguments", display(arguments));
+    #[expect(
+        clippy::manual_async_fn,
+        reason = "an async fn would hold the call twice, and copy it"
+    )]
+    fn dispatch<'a>(
+        &'a self,
+        mut call: Call<'a>,
+        span: Option<Box<Span>>,
+    ) -> impl Future<Output = Result<Output, ToolError>> + 'a {
+        async move {
+            if span.is_none() && tracing::span_enabled!(Level::INFO) {
+                return self.run_in_span(call).await;
+            }
+            let Runtime {
+                environment,
+                reading,
+                ..
+            } = &*self.runtime;
+            let entry = self.entry(&call.name)?;
+            let _slot = Slot::take(&self.runtime)?;
+            let arguments = entry
+                .tool
+                .read(&mut call.arguments, *reading, &environment.limits)?;
+            if let Some(span) = span.filter(|_| environment.operator.traces_arguments) {
+                span.record("arguments", display(arguments));
+            }
+            if entry.is_plain() && call.idempotency_key.is_none() {
+                let run = pin!(entry.run_plain(arguments, call.cancellation.as_ref(), environment));
+                return isolated(run).await;
+            }
+            let request = Request {
+                arguments,
+                caller: call.caller,
+                id: call.id,
+                idempotency_key: call.idempotency_key,
+                cancellation: call.cancellation,
+                progress: call.progress,
+            };
+            isolated(entry.run(request, environment)).await
         }
-        if entry.is_plain() && call.idempotency_key.is_none() {
-            let run = pin!(entry.run_plain(arguments, call.cancellation.as_ref(), environment));
-            return isolated(run).await;
-        }
-        let request = Request {
-            arguments,
-            caller: std::mem::take(&mut call.caller),
-            id: call.id.take(),
-            idempotency_key: call.idempotency_key.take(),
-            cancellation: call.cancellation.take(),
-            progress: call.progress.take(),
-        };
-        isolated(Box::pin(entry.run(request, environment))).await
     }
 }
 

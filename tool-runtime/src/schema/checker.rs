@@ -19,9 +19,6 @@ pub enum Reading {
     Tolerant,
     /// Only JSON that is valid against the schema as it stands.
     Exact,
-    /// As `Exact`, but `null` for an optional field reads as absent, which is how providers'
-    /// strict modes leave one out.
-    ExactWithNulls,
 }
 
 /// A part of a schema that cannot be enforced.

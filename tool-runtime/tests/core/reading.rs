@@ -126,17 +126,6 @@ fn null_leaves_an_optional_field_out() {
         &[],
     ));
     converts(&limits, r#"{"a":"null","b":null}"#, "{}");
-    assert_eq!(
-        limits
-            .check(r#"{"b":null}"#, Reading::ExactWithNulls)
-            .unwrap(),
-        "{}"
-    );
-    assert!(
-        limits
-            .check(r#"{"a":"1"}"#, Reading::ExactWithNulls)
-            .is_err()
-    );
 }
 
 #[test]

@@ -175,7 +175,7 @@ impl<'w, 'd> Walk<'w, 'd> {
     }
 
     fn check_once(&mut self, id: RuleId, node: &mut Node) -> bool {
-        let key = (id, *node, self.reading != Reading::Exact);
+        let key = (id, *node, self.is_tolerant());
         match self.memory.get_or_insert_default().references.get(&key) {
             Some(Some(known)) => {
                 *node = *known;

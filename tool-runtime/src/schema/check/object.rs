@@ -114,12 +114,12 @@ impl Walk<'_, '_> {
         let possible = self.rules[id].possible;
         let is_null = match value {
             Node::Null => true,
-            Node::String(span) if !possible.meets(Types::STRING) => {
-                self.is_tolerant() && self.document.text(span) == "null"
+            Node::String(span) => {
+                !possible.meets(Types::STRING) && self.document.text_is(span, "null")
             }
             _ => false,
         };
-        is_null && self.reading != Reading::Exact && !possible.meets(Types::NULL)
+        is_null && self.is_tolerant() && !possible.meets(Types::NULL)
     }
 
     /// Checks a member that more than `properties` has a say in.

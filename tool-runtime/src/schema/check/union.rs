@@ -77,7 +77,7 @@ impl Walk<'_, '_> {
     #[cold]
     fn converted_or_closest(&mut self, candidates: &[RuleId], node: &mut Node) -> bool {
         let given = *node;
-        if self.reading != Reading::Exact {
+        if self.is_tolerant() {
             let attempt = |&id: &RuleId| self.attempt(id, given, self.reading);
             let readings: Vec<_> = candidates.iter().filter_map(attempt).collect();
             if let [first, others @ ..] = &readings[..] {
