@@ -11,3 +11,9 @@ mod stores {}
 
 #[doc = include_str!("../../docs/built-ins.md")]
 mod built_ins {}
+
+#[doc = include_str!("../../docs/arguments.md")]
+mod arguments {}
+
+#[doc = include_str!("../../docs/from-typescript.md")]
+mod from_typescript {}
