@@ -24,11 +24,21 @@ fn main() -> Result<()> {
     let runtime = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tool-runtime");
     let derives = "schemars = \"1\"\nserde = { version = \"1\", features = [\"derive\"] }";
     let projects = [
-        Project { name: "ours", dependencies: format!("tool-runtime = {{ path = {runtime:?} }}"), source: ours },
-        Project { name: "for-rmcp", dependencies: format!("rmcp = \"3.17\"\n{derives}"), source: rmcp },
+        Project {
+            name: "ours",
+            dependencies: format!("tool-runtime = {{ path = {runtime:?} }}"),
+            source: ours,
+        },
+        Project {
+            name: "for-rmcp",
+            dependencies: format!("rmcp = \"3.17\"\n{derives}"),
+            source: rmcp,
+        },
         Project {
             name: "for-rig",
-            dependencies: format!("rig-core = {{ version = \"0.44\", default-features = false, features = [\"derive\"] }}\nserde_json = \"1\"\n{derives}"),
+            dependencies: format!(
+                "rig-core = {{ version = \"0.44\", default-features = false, features = [\"derive\"] }}\nserde_json = \"1\"\n{derives}"
+            ),
             source: rig,
         },
     ];
@@ -48,18 +58,39 @@ fn main() -> Result<()> {
     let bytes = [ours.bytes_for_each_tool()?, rmcp.bytes_for_each_tool()?];
     let crates = [ours.crates()?, rmcp.crates()?];
 
-    println!("{TOOLS} tools, CPU time  {:>14}{:>14}{:>14}", "tool-runtime", "rmcp", "rig");
+    println!(
+        "{TOOLS} tools, CPU time  {:>14}{:>14}{:>14}",
+        "tool-runtime", "rmcp", "rig"
+    );
     for (work, [ours, rmcp, rig]) in [("cargo check", check), ("debug build", debug)] {
-        println!("{work:<21}{:>14}{:>14}{:>14}", duration(ours), duration(rmcp), duration(rig));
+        println!(
+            "{work:<21}{:>14}{:>14}{:>14}",
+            duration(ours),
+            duration(rmcp),
+            duration(rig)
+        );
     }
-    println!("{:<21}{:>14.0}{:>14.0}", "stripped bytes a tool", bytes[0], bytes[1]);
+    println!(
+        "{:<21}{:>14.0}{:>14.0}",
+        "stripped bytes a tool", bytes[0], bytes[1]
+    );
     println!("{:<21}{:>14}{:>14}\n", "crates", crates[0], crates[1]);
-    let faster = Goal { must: 3.0, aim: 5.0 };
+    let faster = Goal {
+        must: 3.0,
+        aim: 5.0,
+    };
     faster.report("cargo check", check[0], check[1].min(check[2]));
     faster.report("Debug build", debug[0], debug[1].min(debug[2]));
-    Goal { must: 3.0, aim: 6.0 }.report("Stripped bytes a tool", bytes[0], bytes[1]);
+    Goal {
+        must: 3.0,
+        aim: 6.0,
+    }
+    .report("Stripped bytes a tool", bytes[0], bytes[1]);
     let verdict = if crates[0] <= 40 { "met" } else { "MISSED" };
-    println!("{:<36} {:>6}    at most 40, aim 30: {verdict}", "Crates", crates[0]);
+    println!(
+        "{:<36} {:>6}    at most 40, aim 30: {verdict}",
+        "Crates", crates[0]
+    );
     Ok(())
 }
 
@@ -69,7 +100,11 @@ impl Project {
     }
 
     fn write(&self, tools: usize) -> Result<()> {
-        let Self { name, dependencies, source } = self;
+        let Self {
+            name,
+            dependencies,
+            source,
+        } = self;
         let folder = Self::home()?.join(name);
         fs::create_dir_all(folder.join("src"))?;
         let manifest = format!(
@@ -87,7 +122,11 @@ impl Project {
             .env("CARGO_TARGET_DIR", Self::home()?.join("target"))
             .env("CARGO_INCREMENTAL", "0")
             .output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        ensure!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         Ok(String::from_utf8(output.stdout)?)
     }
 
@@ -107,7 +146,11 @@ impl Project {
         let size = |tools| -> Result<f64> {
             self.write(tools)?;
             self.cargo(&["build", "--release"])?;
-            Ok(Self::home()?.join("target/release").join(self.name).metadata()?.len() as f64)
+            Ok(Self::home()?
+                .join("target/release")
+                .join(self.name)
+                .metadata()?
+                .len() as f64)
         };
         Ok((size(TOOLS)? - size(1)?) / (TOOLS - 1) as f64)
     }
@@ -115,7 +158,10 @@ impl Project {
     /// Every crate that is compiled for this one.
     fn crates(&self) -> Result<usize> {
         let tree = self.cargo(&["tree", "--edges", "normal,build", "--prefix", "none"])?;
-        let crates = tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)"));
+        let crates = tree
+            .lines()
+            .skip(1)
+            .map(|line| line.trim_end_matches(" (*)"));
         Ok(crates.collect::<BTreeSet<_>>().len())
     }
 }
@@ -145,7 +191,9 @@ fn ours(tools: usize) -> String {
             body(n)
         )
     });
-    format!("{tools}fn main() {{ std::hint::black_box(tool_runtime::discover!().build().unwrap()); }}")
+    format!(
+        "{tools}fn main() {{ std::hint::black_box(tool_runtime::discover!().build().unwrap()); }}"
+    )
 }
 
 fn rmcp(tools: usize) -> String {
