@@ -1,5 +1,8 @@
 //! An MCP server over stdio for the importer's tests. It lists the tools in the JSON file that it is
 //! given, two to a page, and answers each call as its arguments dictate.
+//!
+//! A second argument says what it does at `server/discover`: `modern` answers and `exit` exits.
+//! Without one it reports an unknown method.
 
 use std::io::{BufRead, Write};
 
@@ -12,11 +15,27 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .nth(1)
         .ok_or("usage: scripted_server TOOLS.json")?;
     let tools: Vec<Value> = serde_json::from_slice(&std::fs::read(path)?)?;
+    let at_probe = std::env::args().nth(2).unwrap_or_default();
     let (mut calls, mut cancellations) = (0, 0);
     for line in std::io::stdin().lock().lines() {
         let request: Value = serde_json::from_str(&line?)?;
         let (params, arguments) = (&request["params"], &request["params"]["arguments"]);
         let result = match request["method"].as_str().unwrap_or_default() {
+            "server/discover" if at_probe == "exit" => return Ok(()),
+            "server/discover" if at_probe == "modern" => Some(json!({
+                "resultType": "complete",
+                "supportedVersions": ["2026-07-28"],
+                "capabilities": { "tools": {} },
+                "ttlMs": 0,
+                "cacheScope": "private",
+            })),
+            "tools/call" if arguments["ask"].is_object() && params["requestState"].is_null() => {
+                let form = json!({ "type": "object", "properties": arguments["ask"] });
+                let question = json!({ "method": "elicitation/create", "params": { "message": "Pay 5?", "requestedSchema": form } });
+                Some(
+                    json!({ "resultType": "input_required", "inputRequests": { "q": question }, "requestState": "asked" }),
+                )
+            }
             "initialize" => Some(json!({
                 "protocolVersion": params["protocolVersion"],
                 "capabilities": { "tools": {} },
@@ -35,6 +54,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 let seen = json!({
                     "name": params["name"],
                     "arguments": arguments,
+                    "answers": params["inputResponses"],
                     "calls": calls,
                     "cancellations": cancellations,
                     "pid": std::process::id(),

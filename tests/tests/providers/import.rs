@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tool_runtime::mcp::client::{Imports, Server, import};
-use tool_runtime::{Call, Caller, Content, Decision, ErrorKind, Output, Registry, ToolError};
+use tool_runtime::{
+    Call, Caller, ConsentRequest, Content, Decision, ErrorKind, Output, Registry, ToolError,
+};
 
 use crate::names;
 
@@ -28,6 +30,10 @@ pub fn usual_tools() -> NamedTempFile {
 
 fn server(name: &str, tools: &NamedTempFile) -> Server {
     Server::stdio(name, PROGRAM, [tools.path().to_str().unwrap()])
+}
+
+fn probed(behaviour: &str, tools: &NamedTempFile) -> Server {
+    Server::stdio("s", PROGRAM, [tools.path().to_str().unwrap(), behaviour])
 }
 
 pub async fn imported(servers: impl IntoIterator<Item = Server>) -> (Registry, Imports) {
@@ -219,15 +225,58 @@ async fn a_dead_server_fails_only_its_own_tools() {
 
 #[tokio::test]
 async fn a_call_that_times_out_is_cancelled_on_the_server() {
-    let (registry, _imports) =
-        imported([server("s", &usual_tools()).call_timeout(Duration::from_secs(1))]).await;
+    let tools = usual_tools();
+    for era in ["modern", "legacy"] {
+        let (registry, _imports) =
+            imported([probed(era, &tools).call_timeout(Duration::from_secs(1))]).await;
+        assert_eq!(
+            kind(registry.call("s_look", r#"{"hang":true}"#).await),
+            ErrorKind::Timeout
+        );
+        // The notice is sent in the background, so the next call may overtake it.
+        seen(&registry, "s_look", "{}").await;
+        assert_eq!(
+            seen(&registry, "s_look", "{}").await["cancellations"],
+            1,
+            "{era}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_old_server_that_exits_at_the_probe_is_started_again() {
+    let (registry, imports) = imported([probed("exit", &usual_tools())]).await;
+    assert_eq!(imports.failures(), []);
+    assert_eq!(seen(&registry, "s_look", "{}").await["calls"], 1);
+}
+
+#[tokio::test]
+async fn a_servers_own_yes_or_no_goes_to_the_approver_even_if_it_is_trusted() {
+    let (registry, _imports) = imported([probed("modern", &usual_tools()).trusted()]).await;
+    let approver = |request: &ConsentRequest| match request.preview() {
+        Some(terms) if terms.contains("Pay 5?") => Decision::Approve,
+        _ => Decision::Deny,
+    };
+    let asking = |form: Value| Call::new("s_write", json!({ "ask": form }));
+    let approved = |form| registry.run(asking(form).caller(Caller::new().approver(approver)));
     assert_eq!(
-        kind(registry.call("s_look", r#"{"hang":true}"#).await),
-        ErrorKind::Timeout
+        kind(registry.run(asking(json!({}))).await),
+        ErrorKind::Denied
     );
-    // The notice is sent in the background, so the next call may overtake it.
-    seen(&registry, "s_look", "{}").await;
-    assert_eq!(seen(&registry, "s_look", "{}").await["cancellations"], 1);
+    assert_eq!(
+        kind(approved(json!({ "makePublic": { "type": "boolean" } })).await),
+        ErrorKind::Failed
+    );
+    let seen: Value = approved(json!({ "confirm": { "type": "boolean" } }))
+        .await
+        .unwrap()
+        .parse()
+        .unwrap();
+    assert_eq!(
+        seen["answers"],
+        json!({ "q": { "action": "accept", "content": { "confirm": true } } })
+    );
+    assert_eq!(seen["calls"], 1);
 }
 
 #[cfg(target_os = "linux")]

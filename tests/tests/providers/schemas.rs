@@ -48,6 +48,15 @@ fn openai_strict_requires_everything_and_allows_null_for_the_optional() {
     );
 }
 
+#[test]
+fn an_optional_constant_becomes_a_union_with_null() {
+    let branches = json!([{ "type": "string", "const": "a" }, { "type": "null" }]);
+    assert_eq!(
+        parameter(Dialect::OpenAiStrict, json!({ "const": "a" })),
+        json!({ "anyOf": branches })
+    );
+}
+
 #[tokio::test]
 async fn a_constraint_that_cannot_be_carried_is_described_reported_and_still_enforced() {
     let bounded = json!({ "type": "integer", "description": "Loops.", "minimum": 1, "maximum": 6 });

@@ -19,9 +19,11 @@ mod config;
 mod connection;
 mod error;
 mod names;
+mod questions;
 mod result;
 mod server;
 mod tool;
+mod transport;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

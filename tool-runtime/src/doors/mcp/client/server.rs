@@ -22,16 +22,19 @@ pub struct Server {
 
 #[derive(Clone)]
 pub(super) enum Endpoint {
-    Stdio {
-        program: PathBuf,
-        args: Vec<String>,
-        env: Vec<(String, String)>,
-        directory: Option<PathBuf>,
-    },
+    Stdio(Program),
     Http {
         url: String,
         headers: Vec<(String, String)>,
     },
+}
+
+#[derive(Clone)]
+pub(super) struct Program {
+    pub path: PathBuf,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub directory: Option<PathBuf>,
 }
 
 impl Server {
@@ -41,16 +44,13 @@ impl Server {
         program: impl Into<PathBuf>,
         args: impl IntoIterator<Item = A>,
     ) -> Self {
-        let (program, args) = (program.into(), args.into_iter().map(Into::into).collect());
-        Self::new(
-            name.into(),
-            Ok(Endpoint::Stdio {
-                program,
-                args,
-                env: Vec::new(),
-                directory: None,
-            }),
-        )
+        let program = Program {
+            path: program.into(),
+            args: args.into_iter().map(Into::into).collect(),
+            env: Vec::new(),
+            directory: None,
+        };
+        Self::new(name.into(), Ok(Endpoint::Stdio(program)))
     }
 
     /// A Streamable HTTP endpoint.
@@ -85,7 +85,7 @@ impl Server {
     /// Gives the program an environment variable. Of ours it inherits only `PATH`.
     pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         match &mut self.endpoint {
-            Ok(Endpoint::Stdio { env, .. }) => env.push((name.into(), value.into())),
+            Ok(Endpoint::Stdio(Program { env, .. })) => env.push((name.into(), value.into())),
             _ => self.refuse("only a program takes `env`; an HTTP server takes `headers`"),
         }
         self
@@ -94,7 +94,7 @@ impl Server {
     /// Starts the program in this directory.
     pub fn current_dir(mut self, path: impl Into<PathBuf>) -> Self {
         match &mut self.endpoint {
-            Ok(Endpoint::Stdio { directory, .. }) => *directory = Some(path.into()),
+            Ok(Endpoint::Stdio(Program { directory, .. })) => *directory = Some(path.into()),
             _ => self.refuse("only a program takes a working directory"),
         }
         self
@@ -157,7 +157,7 @@ impl Server {
         const SHORTEST_SECRET: usize = 6;
         let mut secrets: Vec<&str> = self.substituted.iter().map(String::as_str).collect();
         match &self.endpoint {
-            Ok(Endpoint::Stdio { env, .. }) => {
+            Ok(Endpoint::Stdio(Program { env, .. })) => {
                 secrets.extend(env.iter().map(|(_, value)| &**value))
             }
             Ok(Endpoint::Http { url, headers }) => {

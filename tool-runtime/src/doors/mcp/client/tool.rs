@@ -1,17 +1,23 @@
 //! A server's tool, as one of ours.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::ServiceError;
-use rmcp::model::{self, CallToolRequestParams, ErrorCode};
+use rmcp::model::{self, CallToolRequestParams, CallToolResponse, ErrorCode};
 use serde_json::{Value, json};
 
-use super::connection::{Connection, root_cause};
-use super::result;
+use super::connection::Connection;
+use super::transport::root_cause;
+use super::{questions, result};
 use crate::tool::{Body, ContextUse, Invocation, Parts, Schemas};
 use crate::{
     Arguments, BoxFuture, BuildError, Definition, ErrorKind, Issue, Output, Tool, ToolError,
 };
+
+/// How often a server may send one call back, with a question or because it is busy.
+const MOST_ROUNDS: usize = 10;
+const BUSY_PAUSE: Duration = Duration::from_millis(250);
 
 pub(super) fn imported(
     name: String,
@@ -56,7 +62,7 @@ pub(super) fn imported(
     Tool::assemble(Parts {
         definition,
         schemas: Schemas::Imported,
-        context_use: ContextUse::None,
+        context_use: ContextUse::Read,
         needs: Vec::new(),
         origin: format!("MCP server {:?}", server.name),
         body: Box::new(remote),
@@ -79,17 +85,36 @@ impl Body for Remote {
                 Ok(_) => {}
                 Err(issue) => return Err(ToolError::invalid_arguments(vec![issue])),
             }
-            if self.connection.is_closed().await {
+            if self.connection.is_closed() {
                 let message = format!(
                     "the MCP server {:?} has stopped, so the call was not sent",
                     server.name
                 );
                 return Err(ToolError::failed(message));
             }
-            match self.connection.call(request).await {
-                Ok(answer) => result::convert(answer, server),
-                Err(error) => Err(self.failure(&error)),
+            let context = invocation.context.expect("the tool was built to take one");
+            for _ in 0..MOST_ROUNDS {
+                let asked = match self
+                    .connection
+                    .call(request.clone())
+                    .await
+                    .map_err(|error| self.failure(&error))?
+                {
+                    CallToolResponse::Complete(answer) => return result::convert(answer, server),
+                    CallToolResponse::InputRequired(asked) => asked,
+                    _ => return Err(self.failure(&ServiceError::UnexpectedResponse)),
+                };
+                let questions = asked.input_requests.unwrap_or_default();
+                if questions.is_empty() {
+                    tokio::time::sleep(BUSY_PAUSE).await;
+                }
+                let answers = questions::answer(questions, &server.name, context).await?;
+                request.input_responses = Some(answers).filter(|answers| !answers.is_empty());
+                request.request_state = asked.request_state;
             }
+            Err(self.failure(&ServiceError::InputRequiredRoundsExceeded {
+                max_rounds: MOST_ROUNDS,
+            }))
         })
     }
 

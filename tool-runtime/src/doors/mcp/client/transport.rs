@@ -1,0 +1,136 @@
+//! Starting a child or an HTTP client, and agreeing on a revision with the server behind it.
+
+use std::error::Error;
+use std::path::Path;
+
+use reqwest::header::{HeaderName, HeaderValue};
+use rmcp::RoleClient;
+use rmcp::model::{ClientConfig, Implementation, ProtocolVersion};
+use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
+use tokio::process::Command;
+
+use super::server::{Endpoint, Program};
+
+pub(super) type Session = RunningService<RoleClient, ClientConfig>;
+
+/// What a program needs in order to find its interpreter.
+const INHERITED: &[&str] = if cfg!(windows) {
+    &["PATH", "PATHEXT", "SYSTEMROOT"]
+} else {
+    &["PATH"]
+};
+
+pub(super) async fn connect(endpoint: &Endpoint) -> Result<Session, String> {
+    let probe = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+        legacy_version: Some(ProtocolVersion::V_2025_11_25),
+    };
+    match handshake(endpoint, probe).await? {
+        Ok(session) => Ok(session),
+        Err(error @ ClientInitializeError::NoCompatibleProtocolVersion { .. }) => {
+            Err(explain(error))
+        }
+        // rmcp falls back after an error answer, but some older servers exit at the probe, or
+        // answer it with an empty success.
+        Err(_) => handshake(endpoint, ClientLifecycleMode::Initialize)
+            .await?
+            .map_err(explain),
+    }
+}
+
+/// The outer error is ours, from before anything was sent.
+async fn handshake(
+    endpoint: &Endpoint,
+    lifecycle: ClientLifecycleMode,
+) -> Result<Result<Session, ClientInitializeError>, String> {
+    let us = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+    let client = ClientConfig::new(Default::default(), us)
+        .with_protocol_version(ProtocolVersion::V_2025_11_25);
+    Ok(match endpoint {
+        Endpoint::Stdio(program) => {
+            client
+                .serve_with_lifecycle(child(program)?, lifecycle)
+                .await
+        }
+        Endpoint::Http { url, headers } => {
+            client
+                .serve_with_lifecycle(http(url, headers)?, lifecycle)
+                .await
+        }
+    })
+}
+
+fn child(program: &Program) -> Result<TokioChildProcess, String> {
+    let mut command = Command::new(&program.path);
+    let inherited = INHERITED
+        .iter()
+        .filter_map(|name| Some((name, std::env::var_os(name)?)));
+    command
+        .env_clear()
+        .envs(inherited)
+        .envs(program.env.iter().cloned());
+    command.args(&program.args).kill_on_drop(true);
+    if let Some(directory) = &program.directory {
+        if !directory.is_dir() {
+            return Err(format!("there is no directory {}", directory.display()));
+        }
+        command.current_dir(directory);
+    }
+    TokioChildProcess::new(command).map_err(|error| not_started(&program.path, &error))
+}
+
+fn not_started(program: &Path, error: &std::io::Error) -> String {
+    // What follows a space may be arguments, and a token among them.
+    match program.to_string_lossy().split_once(' ') {
+        Some((first, _)) => {
+            format!("cannot start `{first} …`: {error}; arguments belong in `args`")
+        }
+        None => format!("cannot start `{}`: {error}", program.display()),
+    }
+}
+
+fn http(
+    url: &str,
+    headers: &[(String, String)],
+) -> Result<StreamableHttpClientTransport<reqwest::Client>, String> {
+    let is_http = |url: reqwest::Url| matches!(url.scheme(), "http" | "https");
+    if !url.parse().is_ok_and(is_http) {
+        return Err("its address must be an http:// or https:// URL".into());
+    }
+    let mut config = StreamableHttpClientTransportConfig::with_uri(url);
+    for (name, value) in headers {
+        let invalid = || format!("the header `{name}` holds characters that HTTP forbids");
+        let name = HeaderName::try_from(name).map_err(|_| invalid())?;
+        let mut value = HeaderValue::try_from(value.trim()).map_err(|_| invalid())?;
+        value.set_sensitive(true);
+        config.custom_headers.insert(name, value);
+    }
+    // An application that has chosen its own provider keeps it.
+    #[allow(deprecated, reason = "ring builds without cmake")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    // A redirect would carry the headers to a host that the operator never named.
+    let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    let client = client.build().map_err(|error| root_cause(&error))?;
+    Ok(StreamableHttpClientTransport::with_client(client, config))
+}
+
+fn explain(error: ClientInitializeError) -> String {
+    match error {
+        _ if error.is_authorization_required() => {
+            "it wants other credentials; check its Authorization header".into()
+        }
+        ClientInitializeError::ConnectionClosed(_) => {
+            "it closed the connection without answering".into()
+        }
+        ClientInitializeError::TransportError { error, .. } => root_cause(&*error.error),
+        other => other.to_string(),
+    }
+}
+
+/// The outer layers name rmcp's types and repeat the address; the innermost says what happened.
+pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |&cause| cause.source());
+    causes.last().unwrap_or(error).to_string()
+}
