@@ -1,6 +1,6 @@
 //! Finds the annotated functions in the places that `discover!` names.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::panic::Location;
 use std::ptr;
 
@@ -35,7 +35,11 @@ pub fn discover(here: &str, places: &[&str]) -> Vec<Result<Tool, BuildError>> {
             .iter()
             .any(|module| is_within(descriptor.module, module))
     });
-    tools.extend(one_for_each_definition(linked).map(IntoTool::into_tool));
+    tools.extend(
+        one_for_each_definition(linked)
+            .into_iter()
+            .map(IntoTool::into_tool),
+    );
     tools
 }
 
@@ -61,20 +65,24 @@ fn is_within(module: &str, place: &str) -> bool {
 }
 
 /// Keeps every implementation that runs here, and a definition only if it has none.
-fn one_for_each_definition(
-    mut found: Vec<&'static Descriptor>,
-) -> impl Iterator<Item = &'static Descriptor> {
-    found.sort_by_key(|descriptor| descriptor.implementation.is_none());
-    let mut seen = HashSet::new();
-    found.into_iter().filter(move |descriptor| {
-        seen.insert(ptr::from_ref(descriptor.definition())) || descriptor.implementation.is_some()
-    })
+fn one_for_each_definition(found: Vec<&'static Descriptor>) -> Vec<&'static Descriptor> {
+    let (mut kept, idle): (Vec<_>, Vec<_>) = found
+        .into_iter()
+        .partition(|descriptor| descriptor.implementation.is_some());
+    let identity = |descriptor: &&Descriptor| ptr::from_ref(descriptor.definition());
+    let mut seen: HashSet<_> = kept.iter().map(identity).collect();
+    kept.extend(
+        idle.into_iter()
+            .filter(|descriptor| seen.insert(identity(descriptor))),
+    );
+    kept
 }
 
 #[track_caller]
 fn nothing_in(place: &str, linked: &[&Descriptor]) -> BuildError {
-    let modules: BTreeSet<_> = linked.iter().map(|descriptor| descriptor.module).collect();
-    let advice = match Vec::from_iter(modules).join("`, `") {
+    let mut modules: Vec<_> = linked.iter().map(|descriptor| descriptor.module).collect();
+    modules.dedup();
+    let advice = match modules.join("`, `") {
         none if none.is_empty() => "put `#[tool]` on an async function there".to_owned(),
         some => format!(
             "there are tools in `{some}` (name a renamed or re-exported place as `path as \"its::own::path\"`)"

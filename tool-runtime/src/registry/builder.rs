@@ -164,8 +164,7 @@ impl RegistryBuilder {
         let named = runtime.environment.operator.names();
         let unknown = named
             .filter(|name| !catalog.unavailable.contains_key(*name))
-            .filter(|name| !catalog.client_tools.contains_key(*name))
-            .filter_map(|name| catalog.find(name).err());
+            .filter_map(|name| catalog.find_on_either_side(name).err());
         BuildError::of(
             unknown
                 .map(|error| format!("in an approval or a policy override: {error}"))

@@ -69,16 +69,24 @@ impl Catalog {
         Some(removed?.tool.clone())
     }
 
-    /// A client's tool, whether or not it is on offer.
-    pub(super) fn find_client_tool(&self, name: &str) -> Result<Tool, ToolError> {
-        let entry = self.client_tools.get(name).or(self.entries.get(name));
-        let tool = entry
-            .map(|entry| &entry.tool)
-            .filter(|tool| tool.definition().client_only);
-        tool.cloned().ok_or_else(|| {
-            let message = format!("no tool named `{}` runs on the client", excerpt(name, 100));
-            ToolError::new(ErrorKind::UnknownTool, message)
-        })
+    /// Some of these tools. Those that are kept for a client here are kept for it there.
+    pub(super) fn part(&self, entries: Vec<Arc<Entry>>) -> Self {
+        let mut part = Self::of(entries);
+        let is_kept = |name: &String, _: &mut _| self.client_tools.contains_key(name);
+        part.client_tools
+            .extend(part.entries.extract_if(.., is_kept));
+        part
+    }
+
+    /// Every tool, on offer or kept for a client.
+    pub(super) fn all(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.entries.values().chain(self.client_tools.values())
+    }
+
+    pub(super) fn find_on_either_side(&self, name: &str) -> Result<&Arc<Entry>, ToolError> {
+        self.client_tools
+            .get(name)
+            .map_or_else(|| self.find(name), Ok)
     }
 
     #[inline]
@@ -105,12 +113,9 @@ impl Catalog {
     pub(super) fn with_tag(&self, tag: &str) -> Result<Vec<Arc<Entry>>, ToolError> {
         let has_tag =
             |entry: &&Arc<Entry>| entry.tool.definition().tags.iter().any(|own| own == tag);
-        let entries: Vec<_> = self.entries.values().filter(has_tag).cloned().collect();
+        let entries: Vec<_> = self.all().filter(has_tag).cloned().collect();
         if entries.is_empty() {
-            let tags = self
-                .entries
-                .values()
-                .flat_map(|entry| &entry.tool.definition().tags);
+            let tags = self.all().flat_map(|entry| &entry.tool.definition().tags);
             let tags: BTreeSet<_> = tags.map(String::as_str).collect();
             return Err(ToolError::new(
                 ErrorKind::UnknownTool,

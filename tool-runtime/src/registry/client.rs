@@ -21,11 +21,7 @@ impl Registry {
     #[must_use]
     pub fn with_client_tools(&self) -> Self {
         let catalog = self.catalog();
-        let entries = catalog
-            .entries
-            .values()
-            .chain(catalog.client_tools.values());
-        let mut offered = Catalog::of(entries.cloned().collect());
+        let mut offered = Catalog::of(catalog.all().cloned().collect());
         offered.unavailable = catalog.unavailable.clone();
         Self::with(offered, self.runtime.clone())
     }
@@ -43,7 +39,15 @@ impl Registry {
         caller: &Caller,
         answer: &str,
     ) -> Result<Output, ToolError> {
-        let tool = self.catalog().find_client_tool(pending.name())?;
+        let tool = self
+            .catalog()
+            .find_on_either_side(pending.name())?
+            .tool
+            .clone();
+        if !tool.definition().client_only {
+            let message = format!("the tool `{}` does not run on the client", tool.name());
+            return Err(ToolError::new(ErrorKind::UnknownTool, message));
+        }
         let (environment, limits) = (&self.runtime.environment, self.limits());
         let mut input = pending.arguments().into();
         let arguments = tool.read(&mut input, self.runtime.reading, limits)?;

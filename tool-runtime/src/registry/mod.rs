@@ -169,8 +169,8 @@ impl Registry {
         let catalog = self.catalog();
         let entries = names
             .into_iter()
-            .map(|name| catalog.find(name.as_ref()).cloned());
-        Ok(self.subset(entries.collect::<Result<_, _>>()?))
+            .map(|name| catalog.find_on_either_side(name.as_ref()).cloned());
+        Ok(self.subset(&catalog, entries.collect::<Result<_, _>>()?))
     }
 
     /// As [`only`](Self::only), for the tools that have any of these tags.
@@ -183,11 +183,11 @@ impl Registry {
     ) -> Result<Self, ToolError> {
         let catalog = self.catalog();
         let groups = tags.into_iter().map(|tag| catalog.with_tag(tag.as_ref()));
-        Ok(self.subset(groups.collect::<Result<Vec<_>, _>>()?.concat()))
+        Ok(self.subset(&catalog, groups.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
-    fn subset(&self, entries: Vec<Arc<Entry>>) -> Self {
-        Self::with(Catalog::of(entries), self.runtime.clone())
+    fn subset(&self, whole: &Catalog, entries: Vec<Arc<Entry>>) -> Self {
+        Self::with(whole.part(entries), self.runtime.clone())
     }
 
     /// The limits that calls are held to.

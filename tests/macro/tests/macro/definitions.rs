@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use guest::definitions::{erase_user, get_user, notify};
 use serde_json::json;
+use tool_runtime::providers::{Dialect, Toolbox};
 use tool_runtime::{
     Call, CallInfo, Caller, Decision, ErrorKind, Hook, Output, PendingCall, Registry,
     RegistryBuilder, ToolError, client_answer, discover, tool,
@@ -231,6 +232,67 @@ async fn a_client_cannot_answer_for_the_server() {
         .resume(&call, &Caller::new(), r#"{"output": true}"#)
         .await;
     assert_eq!(result.unwrap_err().kind(), ErrorKind::UnknownTool);
+}
+
+#[test]
+fn a_subset_keeps_its_client_tools_for_the_client() {
+    let subset = server()
+        .build()
+        .unwrap()
+        .only(["notify", "get_user"])
+        .unwrap();
+    assert_eq!(names(&subset), ["get_user"]);
+    assert_eq!(names(&subset.with_client_tools()), ["get_user", "notify"]);
+    assert_eq!(
+        names(&subset.with_client_tools().only(["notify"]).unwrap()),
+        ["notify"]
+    );
+}
+
+#[tokio::test]
+async fn a_turn_goes_on_once_the_client_has_answered() {
+    let registry = server().build().unwrap();
+    assert_eq!(
+        Toolbox::new(&registry, Dialect::Anthropic)
+            .tools()
+            .unwrap()
+            .len(),
+        2
+    );
+    let toolbox = Toolbox::new(&registry.with_client_tools(), Dialect::Anthropic);
+    assert_eq!(toolbox.tools().unwrap().len(), 3);
+    let response = json!({"role": "assistant", "stop_reason": "tool_use", "content": [
+        {"type": "tool_use", "id": "a", "name": "notify", "input": {"title": "Answered"}},
+        {"type": "tool_use", "id": "b", "name": "get_user", "input": {"userId": 7}},
+        {"type": "tool_use", "id": "c", "name": "notify", "input": {"title": "Ignored"}},
+    ]});
+    let mut turn = toolbox.run(&response.to_string()).await.unwrap();
+    let pending = turn.pending();
+    assert_eq!(
+        pending.iter().map(PendingCall::id).collect::<Vec<_>>(),
+        [Some("a"), Some("c")]
+    );
+
+    toolbox
+        .resume(&mut turn, &pending[0], r#"{"output": 5}"#)
+        .await
+        .unwrap();
+    assert!(
+        toolbox
+            .resume(&mut turn, &pending[0], r#"{"output": 6}"#)
+            .await
+            .is_err()
+    );
+    let results: Vec<_> = turn
+        .calls()
+        .iter()
+        .map(|call| call.result().map(Output::to_text).map_err(ToolError::kind))
+        .collect();
+    assert_eq!(
+        results,
+        [Ok("5".into()), Ok("Dr 7".into()), Err(ErrorKind::Pending)]
+    );
+    assert!(turn.results()[0].to_string().contains("has not answered"));
 }
 
 struct Redact;

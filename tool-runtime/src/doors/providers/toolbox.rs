@@ -7,7 +7,7 @@ use super::wire::{Requested, Stop, at, text_at};
 use super::{Dialect, Message, ProviderError, ToolCall, Turn, schema, tool_search};
 use crate::error::excerpt;
 use crate::json::{Document, Json, MAX_NESTING};
-use crate::{Call, Caller, Input, Output, Registry, ToolError};
+use crate::{Call, Caller, Input, Output, PendingCall, Registry, ToolError};
 
 /// Writes a provider's requests and runs the calls in its responses. It holds no conversation.
 #[derive(Clone)]
@@ -149,6 +149,29 @@ impl Toolbox {
             Err(issue) => Err(ToolError::invalid_arguments(vec![issue])),
         })
         .await
+    }
+
+    /// Makes the client's answer the result of one of a turn's [`pending`](Turn::pending) calls.
+    /// An answer that [`Registry::resume`] refuses reaches the model as that call's error.
+    ///
+    /// # Errors
+    /// When the turn is not waiting for that call.
+    pub async fn resume(
+        &self,
+        turn: &mut Turn,
+        pending: &PendingCall,
+        answer: &str,
+    ) -> Result<(), ProviderError> {
+        let Some(call) = turn
+            .calls
+            .iter_mut()
+            .find(|call| call.pending() == Some(pending))
+        else {
+            let reason = "the turn has no such pending call, or it has already been answered";
+            return Err(ProviderError::InvalidRequest(reason.into()));
+        };
+        call.result = self.registry.resume(pending, &self.caller, answer).await;
+        Ok(())
     }
 
     fn invalid(&self, reason: impl ToString) -> ProviderError {

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::Dialect;
 use super::wire::Stop;
-use crate::{Output, ToolError};
+use crate::{Output, PendingCall, ToolError};
 
 /// What the model said, and what came of the calls it made.
 #[derive(Clone, Debug)]
@@ -56,6 +56,16 @@ impl Turn {
     pub fn calls(&self) -> &[ToolCall] {
         &self.calls
     }
+
+    /// The calls that wait for the client. Give each answer to
+    /// [`Toolbox::resume`](super::Toolbox::resume); one that gets none reaches the model as an error.
+    pub fn pending(&self) -> Vec<PendingCall> {
+        self.calls
+            .iter()
+            .filter_map(ToolCall::pending)
+            .cloned()
+            .collect()
+    }
 }
 
 /// One call in a [`Turn`].
@@ -81,6 +91,10 @@ impl ToolCall {
     /// The name that the provider knows the call by.
     pub(super) fn declared_name(&self) -> &str {
         &self.declared_name
+    }
+
+    pub(super) fn pending(&self) -> Option<&PendingCall> {
+        self.result.as_ref().err()?.pending_call()
     }
 
     /// What the tool returned, or why it did not.
