@@ -17,3 +17,8 @@ mod arguments {}
 
 #[doc = include_str!("../../docs/from-typescript.md")]
 mod from_typescript {}
+#[doc = include_str!("../../docs/writing-tools.md")]
+mod writing_tools {}
+
+#[doc = include_str!("../../docs/browser.md")]
+mod browser {}

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Builds the page's WebAssembly into web/pkg. Needs the wasm32-unknown-unknown target, Binaryen's
+# wasm-opt, and wasm-bindgen-cli at the version of wasm-bindgen in Cargo.lock.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+package=examples/browser/web/pkg
+module=$package/browser_example_bg.wasm
+
+cargo build --package browser-example --lib --target wasm32-unknown-unknown --profile wasm
+wasm-bindgen --target web --out-dir "$package" \
+  "${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/wasm/browser_example.wasm"
+# Sorting by name puts a generic function's copies within gzip's window. -Oz would compress worse.
+wasm-opt -O1 --duplicate-function-elimination --reorder-functions-by-name --strip-debug "$module" --output "$module"
