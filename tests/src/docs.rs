@@ -22,3 +22,8 @@ mod writing_tools {}
 
 #[doc = include_str!("../../docs/browser.md")]
 mod browser {}
+#[doc = include_str!("../../docs/cli.md")]
+mod cli {}
+
+#[doc = include_str!("../../docs/mcp.md")]
+mod mcp {}
