@@ -27,3 +27,9 @@ mod cli {}
 
 #[doc = include_str!("../../docs/mcp.md")]
 mod mcp {}
+
+#[doc = include_str!("../../docs/providers.md")]
+mod providers {}
+
+#[doc = include_str!("../../docs/importing.md")]
+mod importing {}
