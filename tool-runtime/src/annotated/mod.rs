@@ -2,6 +2,8 @@
 //!
 //! The macro writes data and one closure. All the logic is here, compiled once.
 
+#![allow(missing_docs, reason = "only generated code names most of this")]
+
 mod assemble;
 mod call;
 mod compile_time;

@@ -16,6 +16,7 @@ pub struct Signature<Parameters, Returns> {
 
 pub struct End;
 
+#[doc(hidden)]
 impl<Parameters: List, Returns> Signature<Parameters, Returns> {
     pub const fn new(definition: &'static Descriptor, names: &'static [&'static str]) -> Self {
         Self {
