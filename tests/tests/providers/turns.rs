@@ -264,6 +264,21 @@ async fn strict_modes_null_is_absent_even_where_null_would_mean_something() {
 }
 
 #[tokio::test]
+async fn strict_modes_null_is_absent_for_the_branch_that_was_not_taken() {
+    let branch =
+        |name: &str| json!({ "properties": { name: { "type": "string" } }, "required": [name] });
+    let schema = json!({ "type": "object", "anyOf": [branch("id"), branch("name")] });
+    let registry = registry_of([open("find").with_input_schema(schema)]);
+    let turn = run(
+        &registry,
+        Dialect::OpenAiStrict,
+        &[("find", r#"{"id":"a","name":null}"#)],
+    )
+    .await;
+    assert_eq!(outcomes(&turn), [Ok(r#"{"id":"a"}"#.into())]);
+}
+
+#[tokio::test]
 async fn gemini_gets_text_for_json_that_it_would_misread() {
     for arguments in [r##"{"$ref":"#/a"}"##, r#"{"n":9007199254740993}"#] {
         let turn = run(&registry(), Dialect::Gemini, &[("echo", arguments)]).await;

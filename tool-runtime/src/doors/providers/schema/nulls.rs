@@ -52,13 +52,29 @@ fn without_nulls<'s>(
             .filter_map(|schema| schema["properties"].get(name))
             .collect();
         let mut objects = schemas.iter().filter_map(|schema| schema.as_object());
-        let is_optional =
-            !declared.is_empty() && !objects.any(|schema| shapes::is_required(schema, name));
-        if value != Node::Null || !is_optional {
+        let is_placeholder = value == Node::Null
+            && !declared.is_empty()
+            && !(objects.any(|schema| shapes::is_required(schema, name))
+                && alternatives(declared.clone(), references)
+                    .into_iter()
+                    .any(names_null));
+        if !is_placeholder {
             kept.extend([key, without_nulls(document, value, declared, references)]);
         }
     }
     Node::Object(document.add_children(kept))
+}
+
+fn names_null(schema: &Value) -> bool {
+    let is_typed = schema
+        .as_object()
+        .is_some_and(|schema| shapes::types(schema).contains(&"null"));
+    let mut literals = schema["enum"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(schema.get("const"));
+    is_typed || literals.any(Value::is_null)
 }
 
 /// `schemas`, with every schema that they apply to the same value.
