@@ -155,8 +155,10 @@ impl RegistryBuilder {
             reading: self.reading.unwrap_or_default(),
             in_flight: 0.into(),
         };
-        let mut catalog = Catalog::default();
-        catalog.unavailable = self.unavailable;
+        let mut catalog = Catalog {
+            unavailable: self.unavailable,
+            ..Catalog::default()
+        };
         if let Err(error) = catalog.add(self.tools, &runtime) {
             self.problems.extend_from_slice(error.problems());
         }

@@ -205,6 +205,7 @@ impl Registry {
     }
 
     /// A number that grows whenever a tool is registered or unregistered.
+    #[cfg(feature = "_mcp-server")]
     pub(crate) fn version(&self) -> watch::Receiver<u64> {
         self.tools.version.subscribe()
     }

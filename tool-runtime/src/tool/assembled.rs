@@ -52,6 +52,7 @@ pub(crate) enum Schemas {
     /// Straight from a `Generator`, for the very types that the body decodes and returns.
     Generated { result_has_constraints: bool },
     /// Another server's, which checks whatever we cannot.
+    #[cfg_attr(not(feature = "mcp-client"), expect(dead_code))]
     Imported,
 }
 

@@ -22,5 +22,20 @@ pub mod strictly_private {
     async fn uninvited() {}
 }
 
+/// Implements one of the definitions.
+pub mod implemented {
+    use crate::definitions;
+
+    #[runtime::tool(crate = runtime, implements = definitions::erase_user, server)]
+    async fn erase_user(user_id: u32) -> bool {
+        user_id > 0
+    }
+}
+
+/// This crate's own choice of its tools.
+pub fn tools() -> runtime::RegistryBuilder {
+    runtime::discover!(crate::strict, implemented)
+}
+
 /// Has no tools.
 pub mod empty {}

@@ -53,6 +53,11 @@ async fn only_the_named_part_of_another_crate_is_registered() {
 }
 
 #[test]
+fn crate_means_the_one_that_the_macro_is_written_in() {
+    assert_eq!(names(guest::tools()), ["erase_user", "greet", "halve"]);
+}
+
+#[test]
 fn a_re_exported_or_renamed_place_is_found_by_its_own_path() {
     use guest::strict::nested as maths;
     assert_eq!(

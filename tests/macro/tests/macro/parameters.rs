@@ -258,7 +258,7 @@ async fn tally(
 ) -> Result<u32, ToolError> {
     assert!(missing.is_none());
     let total = context.state().get::<u32>("total").await?.unwrap_or(0) + amount * rate.0;
-    context.state_mut().set("total", &total)?;
+    context.state_mut().set("total", total)?;
     Ok(total)
 }
 

@@ -3,7 +3,6 @@
 use super::convert::{only, same_letters, same_words};
 use super::{Walk, wording};
 use crate::json::Node;
-use crate::schema::Reading;
 use crate::schema::rule::{Applied, RuleId, Tag};
 use crate::schema::types::Types;
 
