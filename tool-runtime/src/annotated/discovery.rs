@@ -49,6 +49,8 @@ fn meanings(here: &str, place: &str) -> Vec<String> {
     let mut module: Vec<_> = here.split("::").collect();
     for segment in place.split("::") {
         match segment {
+            // Rustdoc merges doctests, each of which is written as a crate, into modules of one.
+            "crate" if here.starts_with("doctest_bundle_") => module.truncate(2),
             "crate" => module.truncate(1),
             "super" => drop(module.pop()),
             "self" => {}
@@ -112,7 +114,7 @@ fn nothing_in(place: &str, linked: &[&Descriptor]) -> BuildError {
 /// }
 ///
 /// fn main() -> Result<(), tool_runtime::BuildError> {
-///     let registry = tool_runtime::discover!(crate::weather).build()?;
+///     let registry = tool_runtime::discover!(weather).build()?;
 ///     assert!(registry.has("will_it_rain"));
 ///     Ok(())
 /// }
