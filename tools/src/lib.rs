@@ -2,6 +2,8 @@
 
 #[cfg(feature = "calculator")]
 pub mod calculator;
+#[cfg(feature = "vault")]
+pub mod chain;
 #[cfg(feature = "dates")]
 pub mod dates;
 #[cfg(feature = "figma")]
@@ -16,8 +18,12 @@ pub mod n8n;
 pub mod packs;
 #[cfg(feature = "prices")]
 pub mod prices;
+#[cfg(feature = "sandbox")]
+pub mod sandbox;
 #[cfg(feature = "text")]
 pub mod text;
+#[cfg(feature = "vault")]
+pub mod vault;
 
 #[cfg(any(feature = "calculator", feature = "prices", feature = "text"))]
 mod decimal;

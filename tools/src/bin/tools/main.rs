@@ -1,0 +1,130 @@
+//! The `tools` program: every pack in this crate, behind tool-runtime's command line.
+
+mod demo;
+mod environment;
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tool_runtime::{RegistryBuilder, cli};
+use tools::sandbox::Sandbox;
+use tools::vault::Vault;
+
+use self::environment::Environment;
+
+const ENV_FILE: &str = ".env";
+const TOKENS: &str = "TOOL_RUNTIME_TOKENS";
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+/// Vault, pricing, risk and everyday tools for AI agents: list them, call them, or serve them over MCP.
+#[derive(Parser)]
+#[command(name = "tools", version)]
+struct Cli {
+    /// Use the built-in chain, with play money, instead of RPC_URL and any key
+    #[arg(long, global = true)]
+    sandbox: bool,
+    #[command(flatten)]
+    packs: tools::packs::Options,
+    #[command(flatten)]
+    options: cli::Options,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Watch the tools steer a vault through a price shock, on a throwaway chain
+    Demo,
+    #[command(flatten)]
+    Standard(cli::Command),
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(2)
+    })
+}
+
+fn run() -> Result<ExitCode, Failure> {
+    let environment = Environment::with_file(ENV_FILE.as_ref())?;
+    let parser = environment.defaults_for(Cli::command());
+    let Cli {
+        sandbox,
+        packs,
+        mut options,
+        command,
+    } = Cli::from_arg_matches(&parser.get_matches())?;
+    let Command::Standard(command) = command else {
+        return Ok(cli::block_on(demo::run()));
+    };
+
+    let setting = |name: &str| environment.get(name);
+    let store = options.store()?;
+    let sandbox_file = sandbox_file(&environment);
+    let vault_tools = if sandbox {
+        sandbox_tools(
+            sandbox_file
+                .clone()
+                .ok_or("this user has no data directory; set SANDBOX_FILE")?,
+            setting,
+        )?
+    } else {
+        let vault = Vault::from_settings(setting)?;
+        if vault.as_ref().and_then(Vault::signer).is_some() {
+            if !store.is_durable() {
+                return Err("a signing key needs a store that outlives this process, or a retry after a crash could pay twice".into());
+            }
+            options = options.require_tokens("a signing key is configured");
+        }
+        tools::vault::tools(vault)
+    };
+    if environment.is_only_in_file(TOKENS) {
+        options = options.require_tokens(format!(
+            "{TOKENS} is set in {ENV_FILE}, where the server does not look"
+        ));
+    }
+
+    let keystore = setting("KEYSTORE")
+        .map(|path| PathBuf::from(path.trim()))
+        .filter(|path| !path.as_os_str().is_empty());
+    let private = [
+        Some(ENV_FILE.into()),
+        keystore,
+        store.path().map(PathBuf::from),
+        sandbox_file,
+    ];
+    let tools = tools::packs::add(
+        vault_tools,
+        &packs,
+        &private.into_iter().flatten().collect::<Vec<_>>(),
+        setting,
+    )?;
+    Ok(cli::block_on(command.run::<Cli>(&options, tools)))
+}
+
+fn sandbox_file(environment: &Environment) -> Option<PathBuf> {
+    let chosen = environment
+        .get("SANDBOX_FILE")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from);
+    chosen.or_else(|| {
+        Some(
+            dirs::data_local_dir()?
+                .join("tool-runtime")
+                .join("sandbox.jsonl"),
+        )
+    })
+}
+
+fn sandbox_tools(
+    file: PathBuf,
+    setting: impl Fn(&str) -> Option<String>,
+) -> Result<RegistryBuilder, Failure> {
+    let sandbox = Sandbox::open(file)?;
+    let vault = sandbox.vault().limited_by(sandbox.wallet(), setting)?;
+    Ok(tools::vault::tools(vault).merge(sandbox.controls()))
+}

@@ -1,0 +1,146 @@
+//! JSON-RPC over HTTP. Providers put credentials anywhere in a URL, so none of it leaves this file.
+
+use std::error::Error;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use alloy_json_rpc::{RequestPacket, ResponsePacket, ResponsePayload};
+use alloy_transport::{TransportError, TransportErrorKind, TransportFut};
+use percent_encoding::percent_decode_str;
+use reqwest::{Client, Url, header, redirect};
+use tool_runtime::ToolError;
+use tower_service::Service;
+
+const TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_REPLY_BYTES: usize = 64 << 20;
+/// Shorter parts of a path or query, such as `v3` or `eth`, are words rather than keys.
+const MIN_KEY_LEN: usize = 6;
+
+#[derive(Clone)]
+pub(super) struct Http(Arc<Endpoint>);
+
+struct Endpoint {
+    client: Client,
+    url: Url,
+    /// Longest first, so that removing one never leaves the rest of another.
+    secrets: Vec<String>,
+}
+
+impl Http {
+    pub fn new(url: &str) -> Result<Self, ToolError> {
+        let url = Url::parse(url.trim())
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| ToolError::failed("a node's URL starts with http:// or https://"))?;
+        // An error only means that the program has chosen its provider already.
+        #[allow(deprecated, reason = "ring builds without cmake")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let client = Client::builder()
+            .timeout(TIMEOUT)
+            .redirect(redirect::Policy::none())
+            .build()
+            .map_err(|error| {
+                ToolError::failed(format!("cannot set up HTTP: {}", root_cause(&error)))
+            })?;
+        Ok(Self(Arc::new(Endpoint {
+            client,
+            secrets: secrets_of(&url),
+            url,
+        })))
+    }
+}
+
+impl Endpoint {
+    async fn post(&self, request: RequestPacket) -> Result<ResponsePacket, String> {
+        let failure = |error: reqwest::Error| root_cause(&error.without_url());
+        let body = serde_json::to_vec(&request).map_err(|error| error.to_string())?;
+        let post = self
+            .client
+            .post(self.url.clone())
+            .header(header::CONTENT_TYPE, "application/json");
+        let mut response = post.body(body).send().await.map_err(failure)?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(failure)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_REPLY_BYTES {
+                return Err(format!(
+                    "its reply is longer than {} MiB",
+                    MAX_REPLY_BYTES >> 20
+                ));
+            }
+        }
+        // Providers explain a 4xx status in a JSON-RPC error, so the body comes first.
+        let packet: ResponsePacket = serde_json::from_slice(&body)
+            .map_err(|_| format!("HTTP {} without a JSON-RPC reply", response.status()))?;
+        let mut responses = match packet {
+            ResponsePacket::Single(response) => vec![response],
+            ResponsePacket::Batch(responses) => responses,
+        };
+        for response in &mut responses {
+            if let ResponsePayload::Failure(refusal) = &mut response.payload {
+                refusal.message = self.redact(&refusal.message).into();
+            }
+        }
+        Ok(ResponsePacket::Batch(responses))
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.secrets
+            .iter()
+            .fold(text.to_owned(), |text, secret| text.replace(secret, "…"))
+    }
+}
+
+impl Service<RequestPacket> for Http {
+    type Response = ResponsePacket;
+    type Error = TransportError;
+    type Future = TransportFut<'static>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), TransportError>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: RequestPacket) -> Self::Future {
+        let endpoint = self.0.clone();
+        Box::pin(async move {
+            endpoint
+                .post(request)
+                .await
+                .map_err(|why| TransportErrorKind::custom_str(&endpoint.redact(&why)))
+        })
+    }
+}
+
+fn secrets_of(url: &Url) -> Vec<String> {
+    let query = url
+        .query()
+        .unwrap_or_default()
+        .split('&')
+        .map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
+    let keys = url
+        .path()
+        .split('/')
+        .chain(query)
+        .chain(url.domain())
+        .chain([url.username()])
+        .filter(|part| part.len() >= MIN_KEY_LEN);
+    let mut secrets: Vec<String> = keys
+        .chain(url.password())
+        .flat_map(|part| {
+            [
+                part.to_owned(),
+                percent_decode_str(part).decode_utf8_lossy().into_owned(),
+            ]
+        })
+        .collect();
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets
+}
+
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
+}

@@ -1,0 +1,102 @@
+//! The JSON-RPC objects in use, cut down to the fields that every EVM chain has.
+
+use alloy_primitives::{Address, B256, Bytes, U64, U128};
+use alloy_sol_types::{SolCall, SolEvent};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use alloy_primitives::Log;
+
+/// A call or, without `to`, a deployment.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Call {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<Address>,
+    pub to: Option<Address>,
+    pub data: Bytes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gas: Option<U64>,
+}
+
+impl Call {
+    pub fn new(to: Address, call: &impl SolCall) -> Self {
+        Self {
+            to: Some(to),
+            data: call.abi_encode().into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn sent_by(&self, sender: Address, gas: u64) -> Self {
+        Self {
+            from: Some(sender),
+            gas: Some(U64::from(gas)),
+            ..self.clone()
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Header {
+    pub number: U64,
+    pub hash: B256,
+    pub timestamp: U64,
+    pub base_fee_per_gas: Option<U128>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct MinedTransaction {
+    pub hash: B256,
+    pub from: Address,
+    pub nonce: Option<U64>,
+    pub to: Option<Address>,
+    pub input: Bytes,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Receipt {
+    pub transaction_hash: B256,
+    pub block_number: U64,
+    pub status: U64,
+    pub gas_used: U64,
+    pub logs: Vec<Log>,
+}
+
+/// The first parameter of `eth_simulateV1`.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Simulation {
+    pub block_state_calls: [Calls<Call>; 1],
+}
+
+/// One simulated block, on the way in or out.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Calls<T> {
+    pub calls: Vec<T>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Simulated {
+    pub status: U64,
+    pub gas_used: U64,
+    pub return_data: Bytes,
+    #[serde(default)]
+    pub logs: Vec<Log>,
+    /// Where geth puts revert data; other nodes use `return_data`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<SimulatedError>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct SimulatedError {
+    pub data: Option<Bytes>,
+}
+
+/// The events of one type that `emitter` logged.
+pub(crate) fn events<E: SolEvent>(logs: &[Log], emitter: Address) -> impl Iterator<Item = E> {
+    logs.iter()
+        .filter(move |log| log.address == emitter)
+        .filter_map(|log| E::decode_log_data(&log.data).ok())
+}

@@ -1,0 +1,245 @@
+//! The record of signed transactions whose outcome no caller has heard yet.
+//!
+//! Two rules make a retry safe. A transaction is recorded before it is sent, and forgotten only
+//! when its outcome is returned or another has provably taken its nonce. And while one could still
+//! be mined, nothing is signed with any nonce but its own.
+
+use alloy_primitives::{B256, Bytes};
+use serde::{Deserialize, Serialize};
+use tool_runtime::store::Lock;
+use tool_runtime::{ErrorKind, Scope, ToolError};
+
+use super::fees::Price;
+use super::tracking::Fate;
+use super::{Writer, nothing_sent};
+use crate::chain::wire::{Call, Receipt};
+
+const OUTBOX: &str = "outbox";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Sent {
+    /// What a retry is recognised by. An approval has none: the allowance shows whether it landed.
+    pub intent: Option<B256>,
+    pub is_payment: bool,
+    pub action: String,
+    pub call: Call,
+    pub nonce: u64,
+    pub price: Price,
+    pub hash: B256,
+    /// A block at which the nonce was still free.
+    pub signed_at: u64,
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Stage {
+    InFlight,
+    /// Refused, lost or outbid. It could yet be mined, until the next write takes its nonce.
+    Abandoned,
+    /// Its nonce is spent, and it waits for the retry that will report it.
+    Unclaimed,
+}
+
+impl Sent {
+    fn outcome_unknown(&self, why: &str) -> ToolError {
+        let (hash, action) = (self.hash, &self.action);
+        let advice = "Call again with the same arguments: that follows this transaction up and cannot pay twice";
+        ToolError::new(
+            ErrorKind::OutcomeUnknown,
+            format!(
+                "outcome unknown: transaction {hash} ({action}) was signed, but {why}. {advice}"
+            ),
+        )
+    }
+}
+
+/// One account's record, held under the lock that every process on the store respects.
+pub(super) struct Outbox<'a> {
+    writer: Writer<'a>,
+    entries: Vec<Sent>,
+    /// The least tip that replaces an outbid transaction.
+    pub tip_floor: u128,
+    _lock: Lock,
+}
+
+async fn load(writer: Writer<'_>) -> Result<Vec<Sent>, ToolError> {
+    Ok(writer
+        .ctx
+        .journal(Scope::Store)
+        .get(&writer.key(OUTBOX))
+        .await?
+        .unwrap_or_default())
+}
+
+impl<'a> Outbox<'a> {
+    pub async fn has_entries(writer: Writer<'a>) -> Result<bool, ToolError> {
+        Ok(!load(writer).await?.is_empty())
+    }
+
+    pub async fn lock(writer: Writer<'a>) -> Result<Self, ToolError> {
+        let lock = writer.ctx.lock(&writer.key(OUTBOX)).await?;
+        Ok(Self {
+            writer,
+            entries: load(writer).await?,
+            tip_floor: 0,
+            _lock: lock,
+        })
+    }
+
+    pub fn abandoned_nonce(&self) -> Option<u64> {
+        self.entries
+            .iter()
+            .find(|sent| sent.stage == Stage::Abandoned)
+            .map(|sent| sent.nonce)
+    }
+
+    /// Settles what earlier calls left behind. Gives the receipt if one of them had this intent.
+    ///
+    /// One that never arrived is not sent again, since its simulation and its consent are stale.
+    pub async fn follow_up(&mut self, intent: B256) -> Result<Option<Receipt>, ToolError> {
+        let mut claimed = None;
+        for mut sent in self.entries.clone() {
+            let (recorded_as, is_ours) = (sent.hash, sent.intent == Some(intent));
+            if sent.stage == Stage::Unclaimed && sent.is_payment && !is_ours {
+                continue;
+            }
+            if is_ours {
+                self.writer
+                    .ctx
+                    .if_interrupted(sent.outcome_unknown("the call was cut off"));
+            }
+            let fate = self
+                .fate(&mut sent, None)
+                .await
+                .map_err(|why| match is_ours {
+                    true => sent.outcome_unknown(&why),
+                    false => nothing_sent(ToolError::failed(format!(
+                        "the earlier transaction {} must settle first, and {why}",
+                        sent.hash
+                    ))),
+                })?;
+            let stage = match fate {
+                Fate::Mined(receipt) if is_ours => {
+                    claimed = Some(receipt);
+                    Some(Stage::Unclaimed)
+                }
+                Fate::Mined(_) | Fate::Untraceable if sent.is_payment => {
+                    if is_ours {
+                        self.update(
+                            recorded_as,
+                            Some(Sent {
+                                stage: Stage::Unclaimed,
+                                ..sent.clone()
+                            }),
+                        )
+                        .await?;
+                        return Err(self.untraceable(&sent));
+                    }
+                    Some(Stage::Unclaimed)
+                }
+                Fate::Mined(_) | Fate::Untraceable | Fate::Replaced { .. } => None,
+                // A node that lags behind the one that saw it mined proves nothing.
+                Fate::Refused(_) | Fate::Lost | Fate::Outbid
+                    if sent.stage == Stage::Unclaimed && is_ours =>
+                {
+                    return Err(sent.outcome_unknown("the node no longer shows it"));
+                }
+                Fate::Refused(_) | Fate::Lost => Some(Stage::Abandoned),
+                Fate::Outbid => {
+                    // Nodes replace a transaction for a tenth more.
+                    self.tip_floor = self
+                        .tip_floor
+                        .max(sent.price.tip.saturating_add(sent.price.tip / 8 + 1));
+                    Some(Stage::Abandoned)
+                }
+            };
+            self.update(recorded_as, stage.map(|stage| Sent { stage, ..sent }))
+                .await?;
+        }
+        Ok(claimed)
+    }
+
+    /// Records, sends and waits for the receipt. The record stays until [`forget`](Self::forget).
+    pub async fn send(&mut self, (mut sent, raw): (Sent, Bytes)) -> Result<Receipt, ToolError> {
+        let recorded_as = sent.hash;
+        self.writer
+            .ctx
+            .if_interrupted(sent.outcome_unknown("the call was cut off"));
+        self.update(recorded_as, Some(sent.clone())).await?;
+        match self
+            .fate(&mut sent, Some(&raw))
+            .await
+            .map_err(|why| sent.outcome_unknown(&why))?
+        {
+            Fate::Mined(receipt) => {
+                self.entries.retain(|other| other.nonce != sent.nonce);
+                self.entries.push(sent);
+                Ok(receipt)
+            }
+            Fate::Refused(why) => {
+                self.update(
+                    recorded_as,
+                    Some(Sent {
+                        stage: Stage::Abandoned,
+                        ..sent
+                    }),
+                )
+                .await?;
+                Err(ToolError::failed(format!(
+                    "the node refused the transaction: {why}. Calling again is safe"
+                )))
+            }
+            Fate::Replaced { by, .. } => {
+                self.update(recorded_as, None).await?;
+                Err(ToolError::failed(format!(
+                    "transaction {by} took this one's nonce, so it will never run. Calling again is safe"
+                )))
+            }
+            Fate::Lost | Fate::Outbid | Fate::Untraceable => {
+                Err(sent.outcome_unknown("the node has no receipt for it"))
+            }
+        }
+    }
+
+    /// Drops a mined transaction's record, because its outcome is about to be returned.
+    pub async fn forget(&mut self, hash: B256) -> Result<(), ToolError> {
+        self.update(hash, None).await
+    }
+
+    /// Tracks `sent`, or the copy with a higher fee that someone's wallet has replaced it with.
+    async fn fate(&self, sent: &mut Sent, raw: Option<&Bytes>) -> Result<Fate, String> {
+        match self.writer.track(sent, raw).await? {
+            Fate::Replaced {
+                by,
+                same_call: true,
+            } if self.entries.iter().all(|other| other.hash != by) => {
+                sent.hash = by;
+                self.writer.track(sent, None).await
+            }
+            fate => Ok(fate),
+        }
+    }
+
+    fn untraceable(&self, sent: &Sent) -> ToolError {
+        let (hash, key) = (sent.hash, self.writer.key(OUTBOX));
+        let message = format!(
+            "outcome unknown: the nonce of transaction {hash} is spent, but the node cannot say by what. An identical call is refused \
+             until a node with that history is used, or an operator checks it and deletes the journal entry {key}"
+        );
+        ToolError::new(ErrorKind::OutcomeUnknown, message)
+    }
+
+    async fn update(&mut self, hash: B256, replacement: Option<Sent>) -> Result<(), ToolError> {
+        self.entries.retain(|sent| sent.hash != hash);
+        self.entries.extend(replacement);
+        let (journal, key) = (
+            self.writer.ctx.journal(Scope::Store),
+            self.writer.key(OUTBOX),
+        );
+        if self.entries.is_empty() {
+            journal.remove(&key).await
+        } else {
+            journal.put(&key, &self.entries).await
+        }
+    }
+}

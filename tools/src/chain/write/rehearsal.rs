@@ -1,0 +1,224 @@
+//! Simulating a write, and learning all that signing needs, in one round trip.
+
+use alloy_primitives::{Bytes, U64, U128, U256};
+use alloy_sol_types::SolCall;
+use serde_json::json;
+use tool_runtime::ToolError;
+
+use super::fees::{Fees, gas_limit};
+use super::{Operation, Plan, Terms, Writer};
+use crate::chain::node::{Batch, refused};
+use crate::chain::wire::{Call, Calls, Header, Simulated, Simulation};
+use crate::chain::{Answers, IERC20, Origin, revert};
+
+/// Far more than these writes use, and within the 2^24 that one transaction may have.
+pub(super) const AMPLE_GAS: u64 = 10_000_000;
+const PROBE_GAS: u64 = 1_000_000;
+const METHOD_NOT_FOUND: i64 = -32601;
+
+/// A simulation that came out well.
+pub(super) struct Rehearsal {
+    pub terms: Terms,
+    pub origin: Origin,
+    /// The limit for the call itself.
+    pub gas: u64,
+    pub approval_gas: u64,
+    pub needs_approval: bool,
+    pub balance: U256,
+    base_fee: u128,
+    tip: u128,
+    mined_nonce: u64,
+    pending_nonce: u64,
+}
+
+impl Rehearsal {
+    pub fn fees(&self, tip_floor: u128) -> Fees {
+        Fees {
+            base: self.base_fee,
+            tip: self.tip.max(tip_floor),
+        }
+    }
+
+    pub fn gas_with_approval(&self) -> u64 {
+        self.gas.saturating_add(self.approval_gas)
+    }
+
+    pub fn gas_needed(&self) -> u64 {
+        if self.needs_approval {
+            self.gas_with_approval()
+        } else {
+            self.gas
+        }
+    }
+
+    /// Reusing an abandoned transaction's nonce leaves no gap, and lets only one of the two land.
+    pub fn next_nonce(&self, abandoned: Option<u64>) -> Result<u64, ToolError> {
+        match abandoned {
+            Some(nonce) if nonce < self.mined_nonce => Err(ToolError::failed(
+                "an earlier transaction has just been mined; call again",
+            )),
+            Some(nonce) => Ok(nonce),
+            None if self.pending_nonce <= self.mined_nonce => Ok(self.mined_nonce),
+            None => Err(ToolError::failed(
+                "the signing account has a pending transaction from elsewhere, which could change the outcome; try again once it is mined",
+            )),
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// Rehearses again with the very limit that will be signed, which proves that it is enough.
+    pub(super) async fn confirm_rehearsal(
+        self,
+        plan: &Plan,
+        operation: &impl Operation,
+        shown: &Rehearsal,
+    ) -> Result<Rehearsal, ToolError> {
+        let mut limit = shown.gas;
+        let mut current = match self.rehearse(plan, operation, limit).await {
+            Ok(current) => current,
+            // Some contracts want more gas in hand than they use.
+            Err(_) => {
+                limit = limit.saturating_mul(2).min(AMPLE_GAS);
+                self.rehearse(plan, operation, limit).await?
+            }
+        };
+        current.gas = current.gas.max(limit);
+        if current.terms.proceeds < shown.terms.proceeds - shown.terms.proceeds / U256::from(100) {
+            let now = &current.terms.summary;
+            return Err(ToolError::failed(format!(
+                "the terms have worsened since consent was asked, and are now: {now} Call again to accept them"
+            )));
+        }
+        Ok(current)
+    }
+
+    pub(super) async fn rehearse(
+        self,
+        plan: &Plan,
+        operation: &impl Operation,
+        gas: u64,
+    ) -> Result<Rehearsal, ToolError> {
+        let account = self.wallet.address();
+        let probes = || {
+            plan.probes
+                .calls
+                .iter()
+                .map(|call| call.sent_by(account, PROBE_GAS))
+        };
+        // The approval is always simulated, which saves a round trip to learn whether it is needed.
+        let approving = plan.approval.iter().flat_map(|approval| {
+            let allowance = Call::new(
+                approval.token,
+                &IERC20::allowanceCall {
+                    owner: account,
+                    spender: approval.spender,
+                },
+            );
+            [allowance, approval.call()].map(|call| call.sent_by(account, PROBE_GAS))
+        });
+        let calls: Vec<Call> = probes()
+            .chain(approving)
+            .chain([plan.call.sent_by(account, gas)])
+            .chain(probes())
+            .collect();
+        let call_count = calls.len();
+
+        let mut batch = Batch::default();
+        let header = batch.add::<Header>("eth_getBlockByNumber", json!(["latest", false]));
+        let tip = batch.add::<U128>("eth_maxPriorityFeePerGas", json!([]));
+        let balance = batch.add("eth_getBalance", json!([account, "latest"]));
+        let [mined_nonce, pending_nonce] = ["latest", "pending"]
+            .map(|at| batch.add::<U64>("eth_getTransactionCount", json!([account, at])));
+        let simulation = Simulation {
+            block_state_calls: [Calls { calls }],
+        };
+        let simulation =
+            batch.add::<[Calls<Simulated>; 1]>("eth_simulateV1", json!([simulation, "latest"]));
+        let replies = self.chain.send(batch).await?;
+
+        let [Calls { calls: results }] = replies.get_or_refusal(simulation)?.map_err(
+            |refusal| match refusal.code {
+                METHOD_NOT_FOUND => ToolError::failed(
+                    "the node lacks eth_simulateV1, and no write is signed without a simulation",
+                ),
+                _ => refused("the simulation", refusal),
+            },
+        )?;
+        if results.len() != call_count {
+            return Err(ToolError::failed(
+                "the node simulated only some of the calls",
+            ));
+        }
+        let header = replies.get(header)?;
+        let origin = self.chain.origin(replies.chain_id, header.number);
+        let answers = |results: &[Simulated]| Answers {
+            outcomes: results
+                .iter()
+                .map(|result| outcome(result, PROBE_GAS))
+                .collect(),
+            header: header.clone(),
+            origin,
+        };
+        let (before, rest) = results.split_at(plan.probes.calls.len());
+        let (approving, rest) = rest.split_at(rest.len() - before.len() - 1);
+        let (before, main, after) = (answers(before), &rest[0], answers(&rest[1..]));
+
+        operation.check(&before)?;
+        let (mut needs_approval, mut approval_gas) = (false, 0);
+        if let (Some(approval), [allowance, approve]) = (&plan.approval, approving) {
+            let allowed = IERC20::allowanceCall::abi_decode_returns(&allowance.return_data);
+            needs_approval = !allowed.is_ok_and(|allowed| allowed >= approval.value);
+            if needs_approval {
+                outcome(approve, PROBE_GAS).map_err(|reason| {
+                    ToolError::failed(format!("the approval would revert: {reason}"))
+                })?;
+            }
+            approval_gas = gas_limit(approve.gas_used.to());
+        }
+        outcome(main, gas).map_err(|reason| {
+            let meaning = operation
+                .interpret(&reason, &before)
+                .map(|meaning| format!(" ({meaning})"))
+                .unwrap_or_default();
+            ToolError::failed(format!("the transaction would revert: {reason}{meaning}"))
+        })?;
+        let effect = operation
+            .effect(&main.logs)
+            .map_err(|why| ToolError::failed(format!("in a simulation, {why}")))?;
+
+        let base_fee = header
+            .base_fee_per_gas
+            .ok_or_else(|| ToolError::failed("the chain lacks EIP-1559 fees, which writes need"))?;
+        Ok(Rehearsal {
+            terms: operation.terms(&effect, &before, &after)?,
+            origin,
+            gas: gas_limit(main.gas_used.to()).min(AMPLE_GAS),
+            approval_gas,
+            needs_approval,
+            balance: replies.get(balance)?,
+            base_fee: base_fee.to(),
+            tip: replies.get(tip)?.to(),
+            mined_nonce: replies.get(mined_nonce)?.to(),
+            pending_nonce: replies.get(pending_nonce)?.to(),
+        })
+    }
+}
+
+fn outcome(result: &Simulated, gas: u64) -> Result<Bytes, String> {
+    if !result.status.is_zero() {
+        return Ok(result.return_data.clone());
+    }
+    let data = result
+        .error
+        .as_ref()
+        .and_then(|error| error.data.as_ref())
+        .unwrap_or(&result.return_data);
+    // An inner call that burns everything leaves its callers a sixty-fourth each.
+    let exhausted = data.is_empty() && result.gas_used.to::<u64>() > gas - gas / 16;
+    Err(if exhausted {
+        "it runs out of gas".to_owned()
+    } else {
+        revert::explain(data)
+    })
+}

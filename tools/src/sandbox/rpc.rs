@@ -1,0 +1,186 @@
+//! The JSON-RPC methods that the tools use, and two that development nodes have.
+
+use alloy_json_rpc::{ErrorPayload, Response, ResponsePayload, SerializedRequest};
+use alloy_primitives::{Address, B256, Bytes, U64};
+use revm::context::result::ExecutionResult;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+
+use super::CHAIN_ID;
+use super::ledger::{BASE_FEE, Ledger};
+use crate::chain::wire::{Call, Calls, Header, MinedTransaction, Simulated, Simulation};
+
+type Reply = Result<Box<RawValue>, ErrorPayload>;
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum BlockId {
+    Number(U64),
+    #[serde(rename_all = "camelCase")]
+    Hash {
+        block_hash: B256,
+    },
+    Tag(Tag),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Tag {
+    Latest,
+    Pending,
+}
+
+#[derive(Serialize)]
+struct BlockReply<'a, T> {
+    #[serde(flatten)]
+    header: &'a Header,
+    transactions: Vec<T>,
+}
+
+pub(super) fn answer(ledger: &mut Ledger, request: &SerializedRequest) -> Response {
+    let payload =
+        dispatch(ledger, request).map_or_else(ResponsePayload::Failure, ResponsePayload::Success);
+    Response {
+        id: request.id().clone(),
+        payload,
+    }
+}
+
+fn dispatch(ledger: &mut Ledger, request: &SerializedRequest) -> Reply {
+    match request.method() {
+        "eth_chainId" => reply(U64::from(CHAIN_ID)),
+        "eth_maxPriorityFeePerGas" => reply(U64::from(BASE_FEE / 10)),
+        "eth_getBlockByNumber" => {
+            let (block, in_full): (_, bool) = params(request)?;
+            let block = &ledger.blocks[number(ledger, block)? as usize];
+            let (header, mined) = (
+                &block.header,
+                block.mined.iter().map(|(transaction, _)| transaction),
+            );
+            match in_full {
+                true => reply(BlockReply::<&MinedTransaction> {
+                    header,
+                    transactions: mined.collect(),
+                }),
+                false => reply(BlockReply {
+                    header,
+                    transactions: mined.map(|transaction| transaction.hash).collect(),
+                }),
+            }
+        }
+        method @ ("eth_getBalance" | "eth_getTransactionCount") => {
+            let (address, block): (Address, _) = params(request)?;
+            let account = ledger
+                .state_at(number(ledger, block)?)
+                .account(address)
+                .unwrap_or_default();
+            if method == "eth_getBalance" {
+                reply(account.balance)
+            } else {
+                reply(U64::from(account.nonce))
+            }
+        }
+        method @ ("eth_getTransactionByHash" | "eth_getTransactionReceipt") => {
+            let [hash] = params(request)?;
+            match ledger.find(hash).and_then(|block| block.mined.as_ref()) {
+                Some((transaction, _)) if method == "eth_getTransactionByHash" => {
+                    reply(transaction)
+                }
+                mined => reply(mined.map(|(_, receipt)| receipt)),
+            }
+        }
+        "eth_call" => {
+            let (call, block): (Call, _) = params(request)?;
+            match ledger
+                .try_calls(number(ledger, block)?, false, vec![call])
+                .map_err(refusal)?
+                .remove(0)
+            {
+                ExecutionResult::Success { output, .. } => reply(output.data()),
+                ExecutionResult::Revert { output, .. } => Err(ErrorPayload {
+                    code: 3,
+                    message: "execution reverted".into(),
+                    data: Some(reply(output)?),
+                }),
+                ExecutionResult::Halt { reason, .. } => Err(refusal(reason.to_string())),
+            }
+        }
+        "eth_simulateV1" => {
+            let (
+                Simulation {
+                    block_state_calls: [Calls { calls }],
+                },
+                block,
+            ) = params(request)?;
+            let results = ledger
+                .try_calls(number(ledger, block)?, true, calls)
+                .map_err(refusal)?;
+            reply([Calls {
+                calls: results.into_iter().map(simulated).collect(),
+            }])
+        }
+        "eth_sendRawTransaction" => {
+            let [raw]: [Bytes; 1] = params(request)?;
+            reply(ledger.mine_signed(&raw).map_err(refusal)?)
+        }
+        "eth_sendTransaction" => {
+            let [call] = params(request)?;
+            reply(ledger.execute(call).map_err(refusal)?)
+        }
+        "evm_mine" => {
+            let [timestamp]: [u64; 1] = params(request)?;
+            if timestamp < ledger.head().timestamp.to() || timestamp > u64::MAX / 2 {
+                return Err(refusal("the timestamp is out of range".to_owned()));
+            }
+            ledger.seal(timestamp, None, Vec::new());
+            reply(U64::ZERO)
+        }
+        _ => Err(ErrorPayload::method_not_found()),
+    }
+}
+
+fn simulated(result: ExecutionResult) -> Simulated {
+    Simulated {
+        status: U64::from(result.is_success()),
+        gas_used: U64::from(result.tx_gas_used()),
+        return_data: result.output().cloned().unwrap_or_default(),
+        logs: if result.is_success() {
+            result.into_logs()
+        } else {
+            Vec::new()
+        },
+        error: None,
+    }
+}
+
+fn number(ledger: &Ledger, block: BlockId) -> Result<u64, ErrorPayload> {
+    let header = match block {
+        BlockId::Tag(Tag::Latest | Tag::Pending) => Some(ledger.head()),
+        BlockId::Number(number) => ledger
+            .blocks
+            .get(number.saturating_to::<usize>())
+            .map(|block| &block.header),
+        BlockId::Hash { block_hash } => ledger.find(block_hash).map(|block| &block.header),
+    };
+    header
+        .map(|header| header.number.to())
+        .ok_or_else(|| refusal("header not found".to_owned()))
+}
+
+fn params<T: DeserializeOwned>(request: &SerializedRequest) -> Result<T, ErrorPayload> {
+    serde_json::from_str(request.params().map_or("[]", RawValue::get))
+        .map_err(|_| ErrorPayload::invalid_params())
+}
+
+fn reply(value: impl Serialize) -> Reply {
+    to_raw_value(&value).map_err(|_| ErrorPayload::internal_error())
+}
+
+fn refusal(message: String) -> ErrorPayload {
+    ErrorPayload {
+        code: -32000,
+        message: message.into(),
+        data: None,
+    }
+}

@@ -1,0 +1,34 @@
+//! The vault's tools, on the sandbox and on anvil.
+
+/// Makes two tests of each `async fn(Node)`: one on the sandbox, one on anvil.
+macro_rules! on_both_nodes {
+    ($($test:ident),+ $(,)?) => {
+        mod sandbox {
+            $(#[tokio::test(flavor = "multi_thread")]
+            async fn $test() {
+                super::$test(crate::world::Node::Sandbox).await;
+            })+
+        }
+
+        mod anvil {
+            $(#[tokio::test(flavor = "multi_thread")]
+            #[ignore = "needs anvil: run .ci/suites/chain.sh"]
+            async fn $test() {
+                super::$test(crate::world::Node::Anvil).await;
+            })+
+        }
+    };
+}
+
+mod aave;
+mod faults;
+mod guards;
+mod inputs;
+mod mempool;
+mod processes;
+mod program;
+mod recovery;
+mod scenarios;
+mod tap;
+mod traffic;
+mod world;

@@ -1,0 +1,303 @@
+//! A deployed vault on either node, and the tools pointed at it.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use alloy_primitives::{Address, Bytes, U64, U256, hex};
+use alloy_sol_types::{SolCall, sol};
+use serde_json::{Value, json};
+use tool_runtime::{Call, Caller, Decision, Registry, ToolError};
+use tools::chain::{Amount, Chain, Wallet};
+use tools::sandbox::{Blueprint, CHAIN_ID, Deployment, KEEPER, OWNER, OWNER_KEY, Sandbox};
+use tools::vault::Vault;
+
+use crate::tap::Tap;
+
+pub const DAY: u64 = 86_400;
+
+sol! {
+    function setPrice(uint256 price);
+    function setFault(uint8 fault);
+    function approve(address spender, uint256 value);
+    function allowance(address owner, address spender) returns (uint256);
+    function mint(address to, uint256 value);
+    function setStrategies(address[] strategies, uint256[] bps);
+    function togglePause();
+    function getLTV() returns (uint256);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Node {
+    Sandbox,
+    Anvil,
+}
+
+/// Mirrors the enum in Faulty.sol.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    NeverRepays = 1,
+    RepaysDearly,
+    FailsSilently,
+    StrandsLoan,
+    KeepsDebt,
+    RouterOnly,
+    IgnoresSettings,
+    WantsSpareGas,
+    KeepsFunds,
+}
+
+pub struct Anvil {
+    process: Child,
+    pub url: String,
+}
+
+impl Anvil {
+    pub fn start() -> Self {
+        let program = std::env::var("ANVIL").expect("ANVIL names the anvil binary");
+        let arguments = [
+            "--host",
+            "127.0.0.1",
+            "--port",
+            "0",
+            "--chain-id",
+            &CHAIN_ID.to_string(),
+        ];
+        let mut anvil = Self {
+            process: Command::new(program)
+                .args(arguments)
+                .stdout(Stdio::piped())
+                .spawn()
+                .unwrap(),
+            url: String::new(),
+        };
+        let mut lines = BufReader::new(anvil.process.stdout.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
+        anvil.url = lines
+            .find_map(|line| Some(format!("http://{}", line.strip_prefix("Listening on ")?)))
+            .unwrap();
+        // anvil logs every request, and stalls once the pipe is full.
+        std::thread::spawn(|| lines.count());
+        anvil
+    }
+}
+
+impl Drop for Anvil {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+pub struct World {
+    pub at: Deployment,
+    pub tap: Tap,
+    pub chain: Chain,
+    pub registry: Registry,
+    _anvil: Option<Anvil>,
+}
+
+impl World {
+    pub async fn new(node: Node) -> Self {
+        Self::with(node, Blueprint::default()).await
+    }
+
+    /// The contracts behave until a fault is switched on.
+    pub async fn faulty(node: Node) -> Self {
+        let code = |text: &str| Bytes::from(hex::decode(text.trim()).unwrap());
+        let blueprint = Blueprint {
+            vault: code(include_str!("faulty/FaultyVault.hex")),
+            router: code(include_str!("faulty/FaultyRouter.hex")),
+            leverage_strategy: code(include_str!("faulty/FaultyLeverage.hex")),
+            ..Blueprint::default()
+        };
+        Self::with(node, blueprint).await
+    }
+
+    pub async fn with(node: Node, blueprint: Blueprint) -> Self {
+        let anvil = (node == Node::Anvil).then(Anvil::start);
+        let chain = match &anvil {
+            Some(anvil) => Chain::http(&anvil.url).unwrap(),
+            None => Sandbox::with(&blueprint).unwrap().chain(),
+        };
+        let mut tap = None;
+        let chain = chain.layer(|node| tap.insert(Tap::new(node)).clone());
+        let (tap, (at, steps)) = (tap.unwrap(), blueprint.plan());
+        for step in steps.into_iter().filter(|_| anvil.is_some()) {
+            tap.transact(json!({"from": OWNER, "to": step.to, "data": step.data}))
+                .await;
+        }
+        let registry = registry(Vault::new(chain.clone(), at.contracts()).wallet(wallet()));
+        Self {
+            at,
+            tap,
+            chain,
+            registry,
+            _anvil: anvil,
+        }
+    }
+
+    /// The vault without a key.
+    pub fn vault(&self) -> Vault {
+        Vault::new(self.chain.clone(), self.at.contracts())
+    }
+
+    pub fn use_vault(&mut self, vault: Vault) {
+        self.registry = registry(vault);
+    }
+
+    pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value, ToolError> {
+        self.call_as(approving(), tool, arguments).await
+    }
+
+    pub async fn call_as(
+        &self,
+        caller: Caller,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<Value, ToolError> {
+        Ok(self
+            .registry
+            .run(Call::new(tool, arguments).caller(caller))
+            .await?
+            .parse()
+            .unwrap())
+    }
+
+    pub async fn ok(&self, tool: &str, arguments: Value) -> Value {
+        self.call(tool, arguments)
+            .await
+            .unwrap_or_else(|error| panic!("{tool}: {error}"))
+    }
+
+    pub async fn run(&self, tool: &str) -> Value {
+        self.ok(tool, json!({})).await
+    }
+
+    /// Asserts that the call fails with these words, and that nothing reaches the node's mempool.
+    pub async fn refuses(&self, tool: &str, arguments: Value, words: &str) -> ToolError {
+        self.tap.take_trips();
+        let error = self.call(tool, arguments).await.expect_err(tool);
+        assert_says(&error, words);
+        assert_eq!(self.tap.take_sends(), 0, "{error}");
+        error
+    }
+
+    pub async fn deposit(&self, amount: &str) -> Value {
+        self.ok("vault_deposit", json!({"amount": amount})).await
+    }
+
+    /// 1,000 LINK, of which 800 are leveraged.
+    pub async fn invested(self) -> Self {
+        self.deposit("1000").await;
+        self.run("rebalance_vault").await;
+        self
+    }
+
+    pub async fn shares(&self) -> Value {
+        self.run("get_user_balances").await["human"]["shares"].take()
+    }
+
+    pub async fn nonce(&self) -> u64 {
+        let count = self
+            .tap
+            .rpc("eth_getTransactionCount", json!([OWNER, "latest"]))
+            .await;
+        serde_json::from_value::<U64>(count).unwrap().to()
+    }
+
+    pub async fn view<C: SolCall>(&self, to: Address, call: C) -> C::Return {
+        let data = self
+            .tap
+            .rpc("eth_call", json!([transaction(OWNER, to, &call), "latest"]))
+            .await;
+        C::abi_decode_returns(&serde_json::from_value::<Bytes>(data).unwrap()).unwrap()
+    }
+
+    pub async fn send(&self, from: Address, to: Address, call: impl SolCall) {
+        self.tap.transact(transaction(from, to, &call)).await;
+    }
+
+    /// So that each deposit is one transaction.
+    pub async fn approve_all(&self) {
+        self.send(
+            OWNER,
+            self.at.asset,
+            approveCall {
+                spender: self.at.vault,
+                value: U256::MAX,
+            },
+        )
+        .await;
+    }
+
+    pub async fn set_price(&self, price: &str) {
+        self.send(KEEPER, self.at.oracle, setPriceCall { price: wei(price) })
+            .await;
+    }
+
+    pub fn fault(&self, fault: Fault) -> Value {
+        let contract = if matches!(fault, Fault::KeepsFunds) {
+            self.at.vault
+        } else {
+            self.at.leverage_strategy
+        };
+        transaction(KEEPER, contract, &setFaultCall { fault: fault as u8 })
+    }
+
+    pub async fn switch_on(&self, fault: Fault) {
+        self.tap.transact(self.fault(fault)).await;
+    }
+
+    pub async fn wait(&self, seconds: u64) {
+        let head = self
+            .tap
+            .rpc("eth_getBlockByNumber", json!(["latest", false]))
+            .await;
+        let now: u64 = serde_json::from_value::<U64>(head["timestamp"].clone())
+            .unwrap()
+            .to();
+        self.tap.rpc("evm_mine", json!([now + seconds])).await;
+    }
+}
+
+fn registry(vault: Vault) -> Registry {
+    tools::vault::tools(vault).build().unwrap()
+}
+
+pub fn wallet() -> Wallet {
+    Wallet::from_key(OWNER_KEY, CHAIN_ID).unwrap()
+}
+
+pub fn approving() -> Caller {
+    Caller::new().approver(Decision::Approve)
+}
+
+pub fn transaction(from: Address, to: Address, call: &impl SolCall) -> Value {
+    json!({"from": from, "to": to, "data": Bytes::from(call.abi_encode())})
+}
+
+pub fn wei(amount: &str) -> U256 {
+    amount.parse::<Amount>().unwrap().in_base_units(18).unwrap()
+}
+
+#[track_caller]
+pub fn assert_says(error: &ToolError, words: &str) {
+    assert!(
+        error.to_string().contains(words),
+        "expected {words:?} in: {error}"
+    );
+}
+
+/// Within a hundredth of a percent, which is more than interest adds while a test runs.
+#[track_caller]
+pub fn assert_near(found: &Value, expected: f64) {
+    let number = found
+        .as_f64()
+        .or_else(|| found.as_str()?.parse().ok())
+        .unwrap_or(f64::NAN);
+    assert!(
+        (number - expected).abs() <= expected.abs() * 1e-4,
+        "expected about {expected}, found {found}"
+    );
+}
