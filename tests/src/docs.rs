@@ -33,3 +33,7 @@ mod providers {}
 
 #[doc = include_str!("../../docs/importing.md")]
 mod importing {}
+
+#[cfg(feature = "vault")]
+#[doc = include_str!("../../docs/vault.md")]
+mod vault {}
