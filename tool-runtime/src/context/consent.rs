@@ -133,8 +133,9 @@ fn write_visibly(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
 #[derive(Clone)]
 pub(crate) struct Consent {
     pub(crate) tool: String,
-    /// Who to ask, and the checked arguments to show them.
-    pub(crate) approver: Option<(SharedApprover, Arc<str>)>,
+    /// Who to ask, and the checked arguments to show them. Most calls never ask, so the arguments
+    /// are only copied here, and written out for a question.
+    pub(crate) approver: Option<(SharedApprover, Arc<Document<'static>>)>,
 }
 
 impl Consent {
@@ -146,7 +147,7 @@ impl Consent {
         };
         let request = ConsentRequest {
             tool: self.tool.clone(),
-            arguments: arguments.clone(),
+            arguments: arguments.root().canonical().into(),
             preview,
             caller: caller.clone(),
         };

@@ -32,6 +32,7 @@ pub use signals::{Cancellation, Progress};
 pub use state::{State, StateMut};
 
 use crate::error::ToolError;
+use crate::json::{Document, Node, Span};
 use crate::store::{Lock, Store};
 
 /// One call's identity, state, artifacts, memory, journal and consent.
@@ -69,9 +70,12 @@ impl ToolContext {
     /// A context on `store`, for a test or for a host that reads and seeds what its tools see.
     /// Writes are stored by [`commit`](Self::commit).
     pub fn on_store(store: Store, caller: Caller) -> Self {
-        let approver = caller
-            .shared_approver()
-            .map(|approver| (approver.clone(), Arc::from("{}")));
+        let approver = caller.shared_approver().map(|approver| {
+            (
+                approver.clone(),
+                Arc::new(Document::of(Node::Object(Span::EMPTY))),
+            )
+        });
         Self::for_call(
             store,
             caller,

@@ -254,7 +254,7 @@ impl Pipeline<'_> {
             tool: governed.tool.name().to_owned(),
             approver: approver
                 .filter(|_| may_ask)
-                .map(|approver| (approver, self.canonical_arguments().clone())),
+                .map(|approver| (approver, Arc::new(self.request.arguments.to_document()))),
         }
     }
 

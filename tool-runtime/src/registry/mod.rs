@@ -88,6 +88,13 @@ impl Registry {
         }
     }
 
+    /// Whether a tool has no use for a call's approver, progress or id, so that a door can skip them.
+    #[cfg(feature = "_mcp-server")]
+    #[inline]
+    pub(crate) fn is_plain(&self, name: &str) -> Result<bool, ToolError> {
+        Ok(self.entry(name)?.is_plain())
+    }
+
     fn edit<T, E>(&self, edit: impl FnOnce(&mut Catalog) -> Result<T, E>) -> Result<T, E> {
         self.tools.is_edited.store(true, Ordering::Release);
         let edited = edit(

@@ -1,12 +1,10 @@
 //! Server CPU for each MCP request, and peak memory: `cli::main` against rmcp at its best.
 //!
-//! The program starts itself as each server. Client and servers share one core, since wake-ups
-//! across cores would swamp the work being measured. Linux only.
+//! Each server is a program of its own, since most of its memory is its code. Client and servers
+//! share one core, since wake-ups across cores would swamp the work being measured. Linux only.
 
 mod clients;
 mod servers;
-
-use std::process::ExitCode;
 
 use benches::{Contender, Goal, duration, race};
 use nix::sched::{CpuSet, sched_getcpu, sched_setaffinity};
@@ -23,10 +21,7 @@ enum Transport {
     Http { connections: usize },
 }
 
-fn main() -> ExitCode {
-    if let Some(code) = servers::run_if_asked() {
-        return code;
-    }
+fn main() {
     let mut core = CpuSet::new();
     core.set(sched_getcpu().unwrap()).unwrap();
     sched_setaffinity(Pid::from_raw(0), &core).unwrap();
@@ -90,7 +85,6 @@ fn main() -> ExitCode {
             goal.report(&work, ours, rmcp);
         }
     }
-    ExitCode::SUCCESS
 }
 
 struct Cost {

@@ -12,45 +12,76 @@ use super::mailbox::{self, Topic};
 use super::peer::{Handshake, Peer};
 use super::reply::{Body, Reply};
 use super::request::{Id, Request};
+use super::revision::Revision;
 use crate::arguments::Input;
-use crate::context::{Caller, Cancellation, Progress};
-use crate::error::ErrorKind;
-use crate::json::{Document, Node, Span};
-use crate::registry::Call;
+use crate::context::{Cancellation, Progress};
+use crate::json::{Document, Json, Node, Span};
+use crate::platform::BoxFuture;
+use crate::registry::{Call, Registry};
 use crate::store::locked;
 
 /// What a request asks for, no longer borrowed from its message.
 pub(super) struct ToolCall {
-    name: String,
+    /// Complete but for its arguments, which are still inside the message.
+    call: Call<'static>,
     arguments: Node,
-    caller: Caller,
-    terms: Handshake,
-    idempotency_key: Option<String>,
-    progress_token: Option<Id>,
+    revision: Revision,
+    dialogue: Option<Box<Dialogue>>,
+}
+
+/// How a call talks with its client before the result.
+struct Dialogue {
+    asker: Option<Asker>,
     repeat: Option<Repeat>,
+    reporter: Option<Arc<Reporter>>,
 }
 
 impl ToolCall {
     pub(super) fn read(
-        peer: &Peer,
+        dispatcher: &Arc<Dispatcher>,
+        peer: &Arc<Peer>,
+        id: &Id,
         request: &Request<'_>,
         terms: Handshake,
     ) -> Result<Self, Fault> {
         let name = request
             .name
             .ok_or_else(|| Fault::invalid_params("`tools/call` needs the tool's `name`"))?;
-        let arguments = request.arguments.map(|arguments| arguments.node());
+        let is_plain = dispatcher
+            .registry()
+            .is_plain(name)
+            .map_err(|unknown| Fault::invalid_params(unknown.to_string()))?;
+        let mut call = Call::new(name.to_owned(), "").caller(match request.meta.session {
+            Some(session) => peer.caller.clone().session(session),
+            None => peer.caller.clone(),
+        });
+        call.idempotency_key = request.meta.idempotency_key.map(Into::into);
+        let mut dialogue = None;
+        if !is_plain {
+            let asker = Asker::new(dispatcher, peer, terms, &call.caller);
+            if let Some(asker) = asker.clone() {
+                call.caller = call.caller.approver(asker);
+            }
+            let token = request.meta.progress_token.and_then(Id::read);
+            let reporter = token.map(|token| Reporter::new(peer.clone(), token));
+            if let Some(reporter) = reporter.clone() {
+                call = call.progress(move |progress| reporter.report(progress));
+            }
+            call = call.id(id.unquoted());
+            dialogue = Some(Box::new(Dialogue {
+                asker,
+                repeat: Repeat::read(request),
+                reporter,
+            }));
+        }
+        let arguments = request
+            .arguments
+            .map_or(Node::Object(Span::EMPTY), Json::node);
         Ok(Self {
-            name: name.into(),
-            arguments: arguments.unwrap_or(Node::Object(Span::EMPTY)),
-            caller: match request.meta.session {
-                Some(session) => peer.caller.clone().session(session),
-                None => peer.caller.clone(),
-            },
-            terms,
-            idempotency_key: request.meta.idempotency_key.map(Into::into),
-            progress_token: request.meta.progress_token.and_then(Id::read),
-            repeat: Repeat::read(request),
+            call,
+            arguments,
+            revision: terms.revision,
+            dialogue,
         })
     }
 
@@ -63,18 +94,29 @@ impl ToolCall {
         id: Id,
         mut message: Document<'static>,
     ) -> Outcome {
-        message.set_root(self.arguments);
-        let ends_with_peer = self.terms.revision.is_modern();
+        let Self {
+            mut call,
+            arguments,
+            revision,
+            dialogue,
+        } = self;
         let cancellation = Cancellation::new();
-        let mut running = Box::pin(self.run(
-            dispatcher.clone(),
-            peer.clone(),
-            message,
-            cancellation.clone(),
-        ));
+        message.set_root(arguments);
+        call.arguments = Input::parsed(message);
+        call.cancellation = Some(cancellation.clone());
+        let owner = dispatcher.clone();
+        let mut running: BoxFuture<'static, _> = match dialogue {
+            None => {
+                Box::pin(async move { Ok(Body::Call(revision, owner.registry().run(call).await)) })
+            }
+            Some(dialogue) => {
+                Box::pin(async move { dialogue.run(owner.registry(), call, revision).await })
+            }
+        };
         if let Some(body) = running.as_mut().now_or_never() {
             return Outcome::Now(Some(Reply::to(id, body)));
         }
+
         let cancelled =
             mailbox::cancellation(dispatcher.mailbox.expect(Topic::Cancellation, peer, &id));
         let (dispatcher, peer) = (dispatcher.clone(), peer.clone());
@@ -83,7 +125,7 @@ impl ToolCall {
                 biased;
                 body = &mut running => return Some(Reply::to(id, body)),
                 () = cancelled => false,
-                _ = peer.gone.wait(), if ends_with_peer => false,
+                _ = peer.gone.wait(), if revision.is_modern() => false,
                 _ = dispatcher.abandoned.wait() => true,
             };
             // Asked to stop rather than dropped, so that it can record what it has already done.
@@ -92,48 +134,30 @@ impl ToolCall {
             wants_reply.then(|| Reply::to(id, body))
         })
     }
+}
 
+impl Dialogue {
     async fn run(
         self,
-        dispatcher: Arc<Dispatcher>,
-        peer: Arc<Peer>,
-        arguments: Document<'static>,
-        cancellation: Cancellation,
+        registry: &Registry,
+        call: Call<'_>,
+        revision: Revision,
     ) -> Result<Body, Fault> {
-        let registry = dispatcher.registry();
-        let asker = Asker::new(&dispatcher, &peer, self.terms, &self.caller);
-        if let Some((asker, repeat)) = asker.as_ref().zip(self.repeat) {
-            Box::pin(asker.resume(repeat, &self.name, &self.caller)).await?;
+        if let Some((asker, repeat)) = self.asker.as_ref().zip(self.repeat) {
+            Box::pin(asker.resume(repeat, &call.name, &call.caller)).await?;
         }
-        let caller = match asker.clone() {
-            Some(asker) => self.caller.approver(asker),
-            None => self.caller,
-        };
-        let mut call = Call::new(&self.name, Input::parsed(arguments))
-            .caller(caller)
-            .cancellation(cancellation);
-        if let Some(key) = self.idempotency_key {
-            call = call.idempotency_key(key);
-        }
-        let reporter = self.progress_token.map(|token| Reporter::new(peer, token));
-        if let Some(reporter) = reporter.clone() {
-            call = call.progress(move |progress| reporter.report(progress));
-        }
-
         let outcome = registry.run(call).await;
-
-        if let Some(reporter) = reporter {
+        if let Some(reporter) = self.reporter {
             reporter.finish();
         }
-        if let Err(error) = &outcome {
-            if error.kind() == ErrorKind::UnknownTool && !registry.has(&self.name) {
-                return Err(Fault::invalid_params(error.to_string()));
-            }
-            if let Some(question) = asker.and_then(|asker| asker.open_question()) {
-                return Box::pin(question).await;
-            }
+        match self
+            .asker
+            .filter(|_| outcome.is_err())
+            .and_then(Asker::open_question)
+        {
+            Some(question) => Box::pin(question).await,
+            None => Ok(Body::Call(revision, outcome)),
         }
-        Ok(Body::Call(self.terms.revision, outcome))
     }
 }
 

@@ -184,7 +184,9 @@ impl Dispatcher {
         let terms = request.terms(|| peer.handshake())?;
         let revision = terms.revision;
         let body = match (request.method, revision.is_modern()) {
-            ("tools/call", _) => return ToolCall::read(peer, request, terms).map(Step::Call),
+            ("tools/call", _) => {
+                return ToolCall::read(self, peer, id, request, terms).map(Step::Call);
+            }
             ("tools/list", _) => {
                 let cursor = request::text("cursor", request.param("cursor"))?;
                 Body::Tools(self.listings.page(

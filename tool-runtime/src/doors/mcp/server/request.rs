@@ -28,6 +28,15 @@ impl Id {
         Self::Other(serde_json::value::to_raw_value(text).expect("any string can be JSON"))
     }
 
+    pub(super) fn unquoted(&self) -> String {
+        match self {
+            Self::Other(json) => {
+                serde_json::from_str(json.get()).unwrap_or_else(|_| json.to_string())
+            }
+            Self::Integer(integer) => integer.to_string(),
+        }
+    }
+
     pub(super) fn read(value: Json<'_>) -> Option<Self> {
         match value.node() {
             Node::Int(integer) => Some(Self::Integer(integer)),
