@@ -81,6 +81,23 @@ fn an_answer_needs_the_state_that_was_issued() {
 }
 
 #[test]
+fn unanswered_questions_are_withdrawn_oldest_first() {
+    let mut pipe = Pipe::new();
+    let [oldest, second] = [(); 2].map(|()| pipe.ask(pay(5).modern()));
+    let unanswered = pay(6).modern().to_string();
+    (2..=10_000).for_each(|_| drop(pipe.ask(&unanswered)));
+    assert_eq!(
+        pipe.ask(pay(5).modern().answering(&oldest, "accept"))["error"]["code"],
+        -32602
+    );
+    assert_eq!(
+        pipe.ask(pay(5).modern().answering(&second, "accept"))
+            .text(),
+        FIRST_PAYMENT
+    );
+}
+
+#[test]
 fn a_tool_may_ask_twice() {
     let mut pipe = Pipe::new();
     let wipe = || call(1, "wipe", json!({})).modern();

@@ -124,6 +124,15 @@ fn one_user_cannot_answer_or_cancel_for_another() {
     assert!(stream.message().text().contains("refused"));
 }
 
+#[test]
+fn a_client_that_sends_too_much_gets_to_read_why() {
+    let message = call(1, "repeat", json!({ "text": "x".repeat(20 << 20) }));
+    let web = Web::new(&[]);
+    let mut reply = web.post(&message, &[]);
+    assert_eq!(reply.status, 413);
+    assert!(reply.message().to_string().contains("argument_bytes"));
+}
+
 /// What a server with little patience sends, until it hangs up, to a client that sends `request`.
 fn impatient_response(request: &str, delay_before_reading: Duration) -> String {
     let large = async |_: Value| Ok::<_, ToolError>(Content::text("x".repeat(15 << 20)));

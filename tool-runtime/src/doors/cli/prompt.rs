@@ -1,6 +1,6 @@
 //! Asking for consent at the terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 
 use super::console::note;
 use crate::context::{Approver, ConsentRequest, Decision};
@@ -19,7 +19,10 @@ impl Approver for Prompt {
             return Decision::CannotAsk(NO_TERMINAL);
         }
         let question = format!("{request}\n[y/N] ");
-        match tokio::task::spawn_blocking(move || ask(&question)).await {
+        // Not `spawn_blocking`: after Ctrl-C the runtime would wait for the answer before it exits.
+        let (tell, answer) = tokio::sync::oneshot::channel();
+        std::thread::spawn(move || tell.send(ask(&question)));
+        match answer.await {
             Ok(Ok(true)) => Decision::Approve,
             _ => Decision::Deny,
         }
@@ -30,9 +33,6 @@ fn ask(question: &str) -> io::Result<bool> {
     // Locked first, so that two questions take turns.
     let input = io::stdin().lock();
     io::stderr().write_all(question.as_bytes())?;
-    let answer = io::BufRead::lines(input)
-        .next()
-        .transpose()?
-        .unwrap_or_default();
+    let answer = input.lines().next().transpose()?.unwrap_or_default();
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

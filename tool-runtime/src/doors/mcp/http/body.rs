@@ -1,12 +1,12 @@
 //! Reading request bodies within limits of size, time and total memory.
 
-use std::pin::pin;
 use std::time::Duration;
 
 use axum::body::{Bytes, HttpBody};
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 use super::Rejection;
 
@@ -14,6 +14,11 @@ use super::Rejection;
 const SMALL_BYTES: usize = 64 << 10;
 /// How many bodies of the largest size may be arriving at once.
 const LARGEST_AT_ONCE: usize = 8;
+
+/// A request's body, from axum or from hyper.
+pub(super) trait Body: HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static {}
+
+impl<B: HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static> Body for B {}
 
 pub(super) struct Uploads {
     max_bytes: usize,
@@ -31,22 +36,24 @@ impl Uploads {
 
     pub(super) async fn read(
         &self,
-        body: impl HttpBody<Data = Bytes>,
+        mut body: impl Body,
         time: Duration,
     ) -> Result<Vec<u8>, Rejection> {
-        let late = |_| {
-            Rejection::new(
-                StatusCode::REQUEST_TIMEOUT,
-                format!("the body took more than {time:?} to arrive"),
-            )
+        let Ok(read) = timeout(time, self.collect(&mut body)).await else {
+            let message = format!("the body took more than {time:?} to arrive");
+            return Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, message));
         };
-        tokio::time::timeout(time, self.collect(body))
-            .await
-            .map_err(late)?
+        if read.is_err() {
+            // Most clients finish sending before they read, and would see only a broken connection.
+            tokio::spawn(timeout(time, async move {
+                while let Some(Ok(_)) = body.frame().await {}
+            }));
+        }
+        read
     }
 
-    async fn collect(&self, body: impl HttpBody<Data = Bytes>) -> Result<Vec<u8>, Rejection> {
-        let (mut body, mut bytes, mut permits) = (pin!(body), Vec::new(), Vec::new());
+    async fn collect(&self, body: &mut impl Body) -> Result<Vec<u8>, Rejection> {
+        let (mut bytes, mut permits) = (Vec::new(), Vec::new());
         self.check_size(usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX))?;
         while let Some(frame) = body.frame().await {
             let frame = frame

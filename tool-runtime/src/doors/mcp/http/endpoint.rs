@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use axum::body::{Bytes, HttpBody};
 use axum::http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, Method, Request, StatusCode};
 use axum::response::Response;
 
+use super::body::Body;
 use super::response::{self, Exchange};
 use super::{Http, Rejection, headers, session};
 use crate::doors::mcp::server::{Outcome, Peer};
@@ -16,7 +16,7 @@ use crate::doors::mcp::server::{Outcome, Peer};
 static NAMED_SESSION: HeaderName = HeaderName::from_static("tool-runtime-session");
 
 impl Http {
-    pub(super) async fn respond(&self, request: Request<impl HttpBody<Data = Bytes>>) -> Response {
+    pub(super) async fn respond(&self, request: Request<impl Body>) -> Response {
         let (request, body) = request.into_parts();
         let response = async {
             let peer = self.admit(&request).await?;
@@ -61,7 +61,7 @@ impl Http {
     async fn post(
         &self,
         request: &Parts,
-        body: impl HttpBody<Data = Bytes>,
+        body: impl Body,
         peer: Arc<Peer>,
     ) -> Result<Response, Rejection> {
         // A page cannot send this type to another origin without asking first.

@@ -1,8 +1,7 @@
 //! Consent by elicitation.
 //!
 //! A legacy client is sent a request while the call waits. A modern one is told `input_required`
-//! and repeats the call with its answer and our `requestState`. That state is a random ticket into
-//! the store, so it cannot be forged, works on any replica, and works once.
+//! and repeats the call with its answer and our `requestState`.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -21,12 +20,13 @@ use super::reply::Body;
 use super::request::{Id, Request};
 use super::unguessable;
 use crate::context::{Approver, Caller, ConsentRequest, Decision};
-use crate::error::ToolError;
 use crate::json::Json;
 use crate::store::locked;
 
 /// How long a person has to answer.
 const ANSWER_TIME: Duration = Duration::from_secs(600);
+const BAD_STATE: &str = "`requestState` is altered, expired, already used or for another call; \
+    call again without it";
 const CANNOT_ASK: &str = "this client cannot ask its user (it has no `elicitation` capability); \
     use one that can, or have the operator approve the tool in advance with `--approve NAME`";
 
@@ -120,15 +120,16 @@ impl Asker {
         tool: &str,
         caller: &Caller,
     ) -> Result<(), Fault> {
-        let store = self.0.dispatcher.registry().store();
-        let stored = store
-            .redeem(&ticket_key(&repeat.ticket))
-            .await
-            .map_err(store_fault)?;
-        let ticket = stored.and_then(|bytes| serde_json::from_slice::<Ticket>(&bytes).ok());
-        let Ticket { mut answers, asked, .. } = ticket.filter(|ticket| ticket.call == identify(tool, caller)).ok_or_else(|| {
-            Fault::invalid_params("`requestState` is altered, expired, already used or for another call; call again without it")
-        })?;
+        let ticket = self
+            .0
+            .dispatcher
+            .tickets
+            .redeem::<Ticket>(&repeat.ticket)
+            .await?;
+        let ticket = ticket.filter(|ticket| ticket.call == identify(tool, caller));
+        let Ticket {
+            mut answers, asked, ..
+        } = ticket.ok_or_else(|| Fault::invalid_params(BAD_STATE))?;
         answers.extend(
             repeat
                 .answers
@@ -156,15 +157,12 @@ impl Asker {
                 answers: used,
                 asked: name_of(&request),
             };
-            let (state, store) = (unguessable(), self.0.dispatcher.registry().store());
-            store
-                .issue(
-                    &ticket_key(&state),
-                    json!(ticket).to_string().into(),
-                    ANSWER_TIME,
-                )
-                .await
-                .map_err(store_fault)?;
+            let state = self
+                .0
+                .dispatcher
+                .tickets
+                .issue(&ticket, ANSWER_TIME)
+                .await?;
             Ok(Body::Json(json!({
                 "resultType": "input_required",
                 "inputRequests": { ticket.asked: elicitation(&request) },
@@ -257,15 +255,4 @@ fn identify(tool: &str, caller: &Caller) -> [String; 4] {
 fn name_of(request: &ConsentRequest) -> String {
     let digest = Sha256::digest(request.fingerprint());
     format!("consent-{}", BASE64_URL_SAFE_NO_PAD.encode(digest))
-}
-
-fn ticket_key(state: &str) -> String {
-    format!("mcp consent {state}")
-}
-
-fn store_fault(error: ToolError) -> Fault {
-    Fault::new(
-        FaultKind::Internal,
-        format!("consent needs the store: {error}"),
-    )
 }

@@ -20,6 +20,7 @@ use super::peer::{Handshake, Peer};
 use super::reply::{Body, Reply};
 use super::request::{self, Id, Message, Request};
 use super::revision::Revision;
+use super::tickets::Tickets;
 use crate::context::Caller;
 use crate::error::{ToolError, excerpt};
 use crate::json::{Document, Json, Node};
@@ -37,6 +38,7 @@ const CANCELLATION_TIME: Duration = Duration::from_secs(3);
 pub(crate) struct Dispatcher {
     pub(super) server: Server,
     pub(super) mailbox: Arc<Mailbox>,
+    pub(super) tickets: Tickets,
     listings: Listings,
     /// Work that shutdown waits for. Transports spawn every [`Outcome::Later`] here.
     pub(crate) tasks: TaskTracker,
@@ -78,6 +80,7 @@ impl Dispatcher {
             mailbox: Arc::new(Mailbox::new(
                 (replicated && store.is_durable()).then(|| store.clone()),
             )),
+            tickets: Tickets::new(store.clone()),
             server,
             listings: Listings::default(),
             tasks: TaskTracker::new(),

@@ -15,6 +15,7 @@ mod peer;
 mod reply;
 mod request;
 mod revision;
+mod tickets;
 
 use std::time::Duration;
 
