@@ -23,8 +23,9 @@ bindgen=$(cargo pkgid wasm-bindgen | sed 's/.*@//')
   conda_env binaryen binaryen=121
   export PATH=$CACHE/wasm-bindgen-$bindgen/bin:$PATH CARGO_TARGET_DIR=$PWD/target/wasm-toolchain
   cargo clippy --lib --package wasm-fixture --package browser-example --target wasm32-unknown-unknown -- -D warnings
-  # Without link-time optimisation, where a linker is likeliest to drop a tool's constructor.
-  cargo build --lib --package wasm-fixture --target wasm32-unknown-unknown
+  # Optimised packs, linked without LTO: nothing refers to their tools, so the linker would drop them.
+  cargo build --lib --package wasm-fixture --target wasm32-unknown-unknown \
+    --config profile.dev.package.tool-runtime-tools.opt-level=2
   wasm-bindgen --target web --out-dir "$generated" "$CARGO_TARGET_DIR/wasm32-unknown-unknown/debug/wasm_fixture.wasm"
   examples/browser/build-page.sh
 )

@@ -52,6 +52,7 @@ pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
         ),
         None => (signature::definition(tool, function, &descriptor), None),
     };
+    let anchor = wasm_anchor(&function_name);
     quote! {
         #item
 
@@ -59,6 +60,7 @@ pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
         #visibility static #descriptor: #runtime::Descriptor = {
             use #runtime::Fallback as _;
             #checks
+            #anchor
             #runtime::submit!(#runtime::Entry(&#descriptor));
             #runtime::Descriptor {
                 #contract
@@ -66,6 +68,19 @@ pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
                 ..#runtime::Descriptor::at(::core::module_path!())
             }
         };
+    }
+}
+
+/// WebAssembly's linker drops a dependency's object file, constructors and all, unless something
+/// in it is used or exported. The name is one that no other symbol can have.
+fn wasm_anchor(function: &Ident) -> TokenStream {
+    let function = format!("::{function}:");
+    quote! {
+        #[cfg(target_family = "wasm")]
+        #[unsafe(export_name = ::core::concat!(
+            "tool ", ::core::module_path!(), #function, ::core::line!(), " ", ::core::env!("CARGO_PKG_VERSION")
+        ))]
+        static __ANCHOR: ::core::primitive::u8 = 0;
     }
 }
 

@@ -61,7 +61,6 @@ impl<'a> Arguments<'a> {
     }
 
     /// A copy that can outlive the call's text, or move to another thread.
-    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn to_document(self) -> Document<'static> {
         self.0.clone().into_owned()
     }

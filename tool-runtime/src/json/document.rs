@@ -144,7 +144,6 @@ impl<'a> Document<'a> {
         Json::new(self, node)
     }
 
-    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn into_owned(self) -> Document<'static> {
         Document {
             source: self.source.into_owned().into(),
