@@ -86,7 +86,7 @@ async fn count(
 ) -> Result<u64, ToolError> {
     let count = ctx.state().get::<u64>("count").await?.unwrap_or_default() + 1;
     tokio::time::sleep(Duration::from_millis(delay_millis)).await;
-    ctx.state_mut().set("count", &count)?;
+    ctx.state_mut().set("count", count)?;
     Ok(count)
 }
 
@@ -94,7 +94,7 @@ async fn count(
 #[tool]
 async fn set_fee(fee: u64, ctx: &mut ToolContext) -> Result<(), ToolError> {
     ctx.escalate();
-    ctx.state_mut().set("fee", &fee)
+    ctx.state_mut().set("fee", fee)
 }
 
 /// Pays once its terms are approved, and says how many payments there have been.
@@ -109,7 +109,7 @@ async fn pay(amount: u64, ctx: &mut ToolContext) -> Result<Value, ToolError> {
         .await?
         .unwrap_or_default()
         + 1;
-    ctx.state_mut().set("payments", &payments)?;
+    ctx.state_mut().set("payments", payments)?;
     Ok(json!({ "payments": payments }))
 }
 

@@ -168,6 +168,7 @@ impl Dispatcher {
     }
 
     /// The reply to a message longer than [`max_message_bytes`](Self::max_message_bytes).
+    #[cfg(feature = "cli")]
     pub(crate) fn too_long(&self, message: &Outline) -> Reply {
         let limit = self.registry().limits().argument_bytes;
         refuse(

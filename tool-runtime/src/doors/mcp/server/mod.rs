@@ -20,12 +20,17 @@ mod tickets;
 use std::time::Duration;
 
 pub(super) use dispatch::{Dispatcher, Outcome};
-pub(super) use fault::{Fault, FaultKind};
+#[cfg(feature = "cli")]
 pub(super) use outline::Outline;
-pub(super) use peer::{Handshake, Peer};
-pub(super) use reply::Reply;
-pub(super) use request::Request;
-pub(super) use revision::Revision;
+pub(super) use peer::Peer;
+#[cfg(feature = "mcp-http")]
+pub(super) use {
+    fault::{Fault, FaultKind},
+    peer::Handshake,
+    reply::Reply,
+    request::Request,
+    revision::Revision,
+};
 
 use crate::context::Caller;
 use crate::registry::Registry;
