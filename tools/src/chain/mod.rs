@@ -22,4 +22,4 @@ pub(crate) use read::{Answers, Read, Reads};
 pub(crate) use revert::quote;
 pub(crate) use token::{IERC20, Token};
 pub use wallet::Wallet;
-pub use write::Transaction;
+pub use write::{Delivery, Transaction};

@@ -7,7 +7,7 @@ use tool_runtime::{ErrorKind, ToolContext, ToolError};
 use super::aave::AaveMarket;
 use super::layout::{LeverageLayout, VaultLayout};
 use crate::chain::write::Writer;
-use crate::chain::{Amount, Chain, Token, Wallet};
+use crate::chain::{Amount, Chain, Delivery, Token, Wallet};
 
 /// Where the contracts are. A tool that needs one that is left out says so.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,6 +31,7 @@ pub struct Vault {
     contracts: Contracts,
     wallet: Option<Wallet>,
     max_amount: Option<Amount>,
+    delivery: Option<Delivery>,
     layout: OnceCell<VaultLayout>,
     leverage: OnceCell<LeverageLayout>,
     aave: OnceCell<AaveMarket>,
@@ -64,6 +65,7 @@ impl Vault {
             contracts,
             wallet: None,
             max_amount: None,
+            delivery: None,
             layout,
             leverage,
             aave,
@@ -85,6 +87,15 @@ impl Vault {
     pub fn max_amount(self, amount: Amount) -> Self {
         Self {
             max_amount: Some(amount),
+            ..self
+        }
+    }
+
+    /// Keeps each payment on record, and other writes waiting, until `delivery` is acknowledged.
+    #[must_use]
+    pub fn until_delivered(self, delivery: Delivery) -> Self {
+        Self {
+            delivery: Some(delivery),
             ..self
         }
     }
@@ -121,6 +132,7 @@ impl Vault {
         Ok(Writer {
             chain: &self.chain,
             wallet,
+            delivery: self.delivery.as_ref(),
             ctx,
         })
     }

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use tool_runtime::{RegistryBuilder, cli};
+use tool_runtime::{Registry, cli};
+use tools::chain::Delivery;
 use tools::sandbox::Sandbox;
 use tools::vault::Vault;
 
@@ -65,23 +66,28 @@ fn run() -> Result<ExitCode, Failure> {
     let setting = |name: &str| environment.get(name);
     let store = options.store()?;
     let sandbox_file = sandbox_file(&environment);
-    let vault_tools = if sandbox {
-        sandbox_tools(
+    let (vault, controls) = if sandbox {
+        let sandbox = Sandbox::open(
             sandbox_file
                 .clone()
                 .ok_or("this user has no data directory; set SANDBOX_FILE")?,
-            setting,
-        )?
+        )?;
+        (
+            Some(sandbox.vault().limited_by(sandbox.wallet(), setting)?),
+            sandbox.controls(),
+        )
     } else {
-        let vault = Vault::from_settings(setting)?;
-        if vault.as_ref().and_then(Vault::signer).is_some() {
-            if !store.is_durable() {
-                return Err("a signing key needs a store that outlives this process, or a retry after a crash could pay twice".into());
-            }
-            options = options.require_tokens("a signing key is configured");
-        }
-        tools::vault::tools(vault)
+        (Vault::from_settings(setting)?, Registry::builder())
     };
+    if !sandbox && vault.as_ref().and_then(Vault::signer).is_some() {
+        if !store.is_durable() {
+            return Err(
+                "a signing key needs a lasting store, or a retry after a crash could pay twice"
+                    .into(),
+            );
+        }
+        options = options.require_tokens("a signing key is configured");
+    }
     if environment.is_only_in_file(TOKENS) {
         options = options.require_tokens(format!(
             "{TOKENS} is set in {ENV_FILE}, where the server does not look"
@@ -97,13 +103,29 @@ fn run() -> Result<ExitCode, Failure> {
         store.path().map(PathBuf::from),
         sandbox_file,
     ];
+    let private: Vec<_> = private.into_iter().flatten().collect();
+
+    let delivery = Delivery::default();
+    let vault = match command {
+        cli::Command::Call(_) => vault.map(|vault| vault.until_delivered(delivery.clone())),
+        _ => vault,
+    };
     let tools = tools::packs::add(
-        vault_tools,
+        tools::vault::tools(vault).merge(controls),
         &packs,
-        &private.into_iter().flatten().collect::<Vec<_>>(),
+        &private,
         setting,
     )?;
-    Ok(cli::block_on(command.run::<Cli>(&options, tools)))
+    let tools = tools.store(store.clone());
+    Ok(cli::block_on(async {
+        let code = command.run::<Cli>(&options, tools).await;
+        if code == ExitCode::SUCCESS
+            && let Err(error) = delivery.acknowledge(store).await
+        {
+            eprintln!("warning: the next identical call will only report this payment: {error}");
+        }
+        code
+    }))
 }
 
 fn sandbox_file(environment: &Environment) -> Option<PathBuf> {
@@ -118,13 +140,4 @@ fn sandbox_file(environment: &Environment) -> Option<PathBuf> {
                 .join("sandbox.jsonl"),
         )
     })
-}
-
-fn sandbox_tools(
-    file: PathBuf,
-    setting: impl Fn(&str) -> Option<String>,
-) -> Result<RegistryBuilder, Failure> {
-    let sandbox = Sandbox::open(file)?;
-    let vault = sandbox.vault().limited_by(sandbox.wallet(), setting)?;
-    Ok(tools::vault::tools(vault).merge(sandbox.controls()))
 }

@@ -2,6 +2,7 @@
 //! check the chain id → simulate → preview and consent → sign → record → send → receipt → verify.
 
 mod consent;
+mod delivery;
 mod fees;
 mod outbox;
 mod rehearsal;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use serde_json::json;
 use tool_runtime::{ErrorKind, ToolContext, ToolError};
 
+pub use self::delivery::Delivery;
 use self::outbox::{Outbox, Sent, Stage};
 use self::rehearsal::AMPLE_GAS;
 use super::node::Batch;
@@ -127,6 +129,7 @@ pub struct Transaction {
 pub(crate) struct Writer<'a> {
     pub chain: &'a Chain,
     pub wallet: &'a Wallet,
+    pub delivery: Option<&'a Delivery>,
     pub ctx: &'a ToolContext,
 }
 
@@ -274,10 +277,14 @@ impl Writer<'_> {
         });
         // The outcome is known, so a store that fails now must not hide it. A record that stays
         // only makes the next identical call report this transaction instead of sending one.
-        if plan.is_payment && effect.is_ok() {
+        let paid = plan.is_payment && effect.is_ok();
+        if paid {
             let _ = self.remember_payment(plan, hash).await;
         }
-        let _ = outbox.forget(hash).await;
+        match self.delivery.filter(|_| paid) {
+            Some(delivery) => delivery.hold(outbox.park(hash)).await,
+            None => drop(outbox.forget(hash).await),
+        }
         Ok((effect?, transaction))
     }
 

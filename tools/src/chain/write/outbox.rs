@@ -7,7 +7,7 @@
 use alloy_primitives::{B256, Bytes};
 use serde::{Deserialize, Serialize};
 use tool_runtime::store::Lock;
-use tool_runtime::{ErrorKind, Scope, ToolError};
+use tool_runtime::{ErrorKind, Scope, ToolContext, ToolError};
 
 use super::fees::Price;
 use super::tracking::Fate;
@@ -60,6 +60,22 @@ pub(super) struct Outbox<'a> {
     /// The least tip that replaces an outbid transaction.
     pub tip_floor: u128,
     _lock: Lock,
+}
+
+/// An outbox that stays locked after its call, with what to store once that call's result is out.
+pub(super) struct Parked {
+    pub key: String,
+    pub remaining: Vec<Sent>,
+    _lock: Lock,
+}
+
+pub(super) async fn save(ctx: &ToolContext, key: &str, entries: &[Sent]) -> Result<(), ToolError> {
+    let journal = ctx.journal(Scope::Store);
+    if entries.is_empty() {
+        journal.remove(key).await
+    } else {
+        journal.put(key, entries).await
+    }
 }
 
 async fn load(writer: Writer<'_>) -> Result<Vec<Sent>, ToolError> {
@@ -206,6 +222,16 @@ impl<'a> Outbox<'a> {
         self.update(hash, None).await
     }
 
+    /// As [`forget`](Self::forget), but leaves the storing for later.
+    pub fn park(mut self, hash: B256) -> Parked {
+        self.entries.retain(|sent| sent.hash != hash);
+        Parked {
+            key: self.writer.key(OUTBOX),
+            remaining: self.entries,
+            _lock: self._lock,
+        }
+    }
+
     /// Tracks `sent`, or the copy with a higher fee that someone's wallet has replaced it with.
     async fn fate(&self, sent: &mut Sent, raw: Option<&Bytes>) -> Result<Fate, String> {
         match self.writer.track(sent, raw).await? {
@@ -232,14 +258,6 @@ impl<'a> Outbox<'a> {
     async fn update(&mut self, hash: B256, replacement: Option<Sent>) -> Result<(), ToolError> {
         self.entries.retain(|sent| sent.hash != hash);
         self.entries.extend(replacement);
-        let (journal, key) = (
-            self.writer.ctx.journal(Scope::Store),
-            self.writer.key(OUTBOX),
-        );
-        if self.entries.is_empty() {
-            journal.remove(&key).await
-        } else {
-            journal.put(&key, &self.entries).await
-        }
+        save(self.writer.ctx, &self.writer.key(OUTBOX), &self.entries).await
     }
 }
