@@ -7,7 +7,9 @@ use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::RoleClient;
 use rmcp::model::{ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::streamable_http_client::{
+    StreamableHttpClientTransportConfig, StreamableHttpError,
+};
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use tokio::process::Command;
 
@@ -131,6 +133,10 @@ fn explain(error: ClientInitializeError) -> String {
 
 /// The outer layers name rmcp's types and repeat the address; the innermost says what happened.
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |&cause| cause.source());
+    let causes = std::iter::successors(Some(error), |&cause| match cause.downcast_ref() {
+        // This variant does not give its cause as a source.
+        Some(StreamableHttpError::<reqwest::Error>::Client(inner)) => Some(inner as _),
+        _ => cause.source(),
+    });
     causes.last().unwrap_or(error).to_string()
 }
