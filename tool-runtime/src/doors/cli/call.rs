@@ -1,12 +1,12 @@
 //! `call`.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
 use clap::Args;
-use serde_json::json;
 
 use super::console::{Console, Failure, note, printable};
 use super::prompt::Prompt;
@@ -73,7 +73,10 @@ pub(super) fn report(error: &ToolError, console: &Console) -> ExitCode {
         });
         console.line(printable(&text))
     } else {
-        console.line(format_args!(r#"{{"error":{}}}"#, json!(error)))
+        console.write(|out| {
+            serde_json::to_writer(&mut *out, &BTreeMap::from([("error", error)]))?;
+            writeln!(out)
+        })
     };
     printed.map_or_else(Failure::report, |()| ExitCode::FAILURE)
 }
