@@ -9,7 +9,9 @@ export PROGRAMS=$PWD/target/debug
 rm -rf "$generated" && mkdir "$generated"
 "$PROGRAMS/wasm-fixture-native" export --format typescript >"$generated/fixture.ts"
 "$PROGRAMS/browser-server" export --format typescript >"$generated/example.ts"
-"$PROGRAMS/tools" --sandbox export --format typescript >"$generated/tools.ts"
+# Stand-in settings turn every pack on. Exporting calls no service.
+FIGMA_ACCESS_TOKEN=unused N8N_API_KEY=unused N8N_BASE_URL=http://127.0.0.1:9 \
+  "$PROGRAMS/tools" --sandbox --root "$generated" --store memory export --format typescript >"$generated/tools.ts"
 
 # The generator must have the library's exact version.
 bindgen=$(cargo pkgid wasm-bindgen | sed 's/.*@//')
