@@ -4,7 +4,6 @@ mod address;
 mod guard;
 mod response;
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
@@ -13,7 +12,7 @@ use tool_runtime::{ToolContext, ToolError, tool};
 use url::{Url, form_urlencoded};
 
 use crate::net::{Effect, Request};
-pub use crate::net::{Json, Method, SettingError};
+pub use crate::net::{Headers, Json, Method, SettingError};
 pub use address::is_public;
 pub use guard::{AllowedHost, Network};
 pub use response::{BodyEncoding, Response};
@@ -35,8 +34,8 @@ pub async fn http_request(
     /// The HTTP method.
     #[arg(default = "GET")]
     method: Method,
-    /// Request headers, by name.
-    headers: Option<BTreeMap<String, String>>,
+    /// Request headers, as a JSON object.
+    headers: Option<Headers>,
     /// A string is sent as it is. Anything else is sent as JSON, or as a form if `Content-Type` says so.
     body: Option<Json>,
     /// Milliseconds allowed, retries and redirects included.

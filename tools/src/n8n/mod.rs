@@ -7,7 +7,7 @@ mod webhooks;
 mod workflows;
 
 use crate::net::Service;
-pub use crate::net::{Json, Method, SettingError};
+pub use crate::net::{Headers, Json, Method, SettingError};
 pub use executions::{
     Execution, ExecutionDetail, Executions, NodeRun, Status, n8n_get_execution, n8n_list_executions,
 };

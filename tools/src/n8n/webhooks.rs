@@ -1,6 +1,6 @@
 //! Starting workflows. n8n's API has no endpoint for that, so it is done through their webhooks.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use tool_runtime::{ToolContext, ToolError, tool};
 
 use super::executions::Record;
 use super::workflows::without_pinned_data;
-use super::{Execution, ExecutionDetail, Json, Method, N8n, Node, Status};
+use super::{Execution, ExecutionDetail, Headers, Json, Method, N8n, Node, Status};
 use crate::net::{Effect, Request};
 
 const MAX_REPLY_BYTES: usize = 200_000;
@@ -55,8 +55,8 @@ pub async fn n8n_trigger_webhook(
     method: Method,
     /// The workflow's input: the JSON body, or the query for GET and HEAD.
     data: Option<Json>,
-    /// Request headers, by name.
-    headers: Option<BTreeMap<String, String>>,
+    /// Request headers, as a JSON object.
+    headers: Option<Headers>,
     #[inject] n8n: &N8n,
 ) -> Result<WebhookReply, ToolError> {
     let path = webhook_path
@@ -86,7 +86,7 @@ pub async fn n8n_execute_workflow(
     /// The workflow's id.
     #[arg(min_len = 1)]
     workflow_id: &str,
-    /// The workflow's input.
+    /// The workflow's input, as JSON.
     data: Option<Json>,
     /// Waits up to 30 seconds for the run to end, and returns what its nodes put out.
     #[arg(default = true)]
@@ -102,7 +102,7 @@ pub async fn n8n_execute_workflow(
     let (method, path) = address(node)?;
     let mut request = request(n8n, method, "webhook", &path, data)?;
     let mark = format!("{:032x}", fastrand::u128(..));
-    request.add_headers([(MARK_HEADER.into(), mark.clone())].into())?;
+    request.add_headers(Headers([(MARK_HEADER.into(), mark.clone())].into()))?;
 
     let time_allowed = request.deadline - Instant::now();
     ctx.confirm(format!(

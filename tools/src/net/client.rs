@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::error::Error;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
@@ -8,6 +7,8 @@ use reqwest::{ClientBuilder, Method, StatusCode};
 use tokio::time::{Instant, sleep, timeout_at};
 use tool_runtime::{ErrorKind, ToolError};
 use url::Url;
+
+use super::Headers;
 
 const ATTEMPTS: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -63,7 +64,7 @@ pub(crate) struct Client {
 
 impl Request {
     /// Adds headers that a model chose.
-    pub fn add_headers(&mut self, headers: BTreeMap<String, String>) -> Result<(), ToolError> {
+    pub fn add_headers(&mut self, Headers(headers): Headers) -> Result<(), ToolError> {
         for (name, value) in headers {
             let refuse = |reason| {
                 ToolError::invalid_argument("/headers", format!("the header `{name}` {reason}"))

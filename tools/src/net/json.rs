@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -59,6 +59,14 @@ impl JsonSchema for Json {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        Value::json_schema(generator)
+        if generator.contract().is_serialize() {
+            return Value::json_schema(generator);
+        }
+        // Providers' strict modes cannot declare "any value", but can offer the string.
+        json_schema!({ "anyOf": [
+            { "type": "string" },
+            { "type": "object", "additionalProperties": {} },
+            { "type": "array", "items": {} },
+        ] })
     }
 }

@@ -15,11 +15,13 @@
 )]
 
 mod client;
+mod headers;
 mod json;
 mod method;
 mod service;
 
 pub(crate) use client::{Client, Effect, Reply, Request};
+pub use headers::Headers;
 pub use json::Json;
 pub use method::Method;
 pub use service::SettingError;

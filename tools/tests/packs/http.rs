@@ -174,6 +174,39 @@ async fn changes_need_consent_and_bodies_go_as_written() {
 }
 
 #[tokio::test]
+async fn a_model_in_strict_mode_can_send_headers_and_a_body() {
+    let server = Mock::start(|_, _| Reply::json(200, json!({}))).await;
+    let agent = Agent::approved(tools());
+    let arguments =
+        json!({ "url": server.url, "method": "PUT", "headers": r#"{"X-A":"1"}"#, "body": "[1]" });
+    agent.ok("http_request", arguments).await;
+    let sent = server.last();
+    assert_eq!(
+        [
+            &sent.headers["x-a"],
+            &sent.headers["content-type"],
+            &sent.body
+        ],
+        ["1", "application/json", "[1]"]
+    );
+    agent
+        .ok(
+            "http_request",
+            json!({ "url": server.url, "headers": { "X-A": 2 }, "body": null }),
+        )
+        .await;
+    assert_eq!(server.last().headers["x-a"], "2");
+    agent
+        .fails(
+            "http_request",
+            json!({ "url": server.url, "headers": "X-A" }),
+            ErrorKind::InvalidArguments,
+            "JSON object",
+        )
+        .await;
+}
+
+#[tokio::test]
 async fn bad_requests_are_refused_before_anything_is_sent() {
     let server = Mock::start(|_, _| Reply::json(200, json!({}))).await;
     for (arguments, words) in [

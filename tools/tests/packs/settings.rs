@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use tool_runtime::providers::Dialect;
 use tool_runtime::{ErrorKind, Registry, RegistryBuilder};
 use tools::packs::{self, Options};
 
@@ -83,6 +84,7 @@ async fn settings_reach_their_packs() {
     let agent =
         Agent::approved(configure(&options, &[folder.path().join("keystore")], &settings).unwrap());
     assert!(agent.registry.unavailable().is_empty());
+    Dialect::OpenAiStrict.declare(&agent.registry).unwrap();
     for (tool, arguments, header, key) in [
         (
             "figma_get_file",

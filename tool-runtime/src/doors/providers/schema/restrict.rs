@@ -152,7 +152,13 @@ impl Rewrite<'_> {
     }
 
     /// An `anyOf` may have no constraints beside it, so each branch gets its own copy of them.
-    fn union(&mut self, schema: &mut Schema, branches: Vec<Value>, path: &str) {
+    fn union(&mut self, schema: &mut Schema, mut branches: Vec<Value>, path: &str) {
+        let takes_any_text = branches.contains(&json!({ "type": "string" }));
+        if self.subset.is_strict() && takes_any_text && branches.iter().any(is_free_form) {
+            branches.retain(|branch| !is_free_form(branch));
+            let message = "a map or a list of any values can only be sent as text";
+            self.losses.add(Severity::Weakened, path, message);
+        }
         let shared = shapes::take_inner(schema);
         let mut rewritten = Vec::new();
         for branch in branches.into_iter().filter(|branch| *branch != false) {
@@ -303,5 +309,19 @@ impl Rewrite<'_> {
         for (keyword, value) in rest {
             self.losses.describe(schema, path, keyword, value);
         }
+    }
+}
+
+/// Whether a schema is a map, or a list of any values, neither of which strict mode can declare.
+fn is_free_form(schema: &Value) -> bool {
+    let says_nothing = |keyword| schema[keyword].as_object().is_none_or(Schema::is_empty);
+    let has_parts = ["$ref", "allOf", "anyOf", "oneOf"]
+        .iter()
+        .any(|keyword| schema.get(keyword).is_some());
+    match schema["type"].as_str() {
+        _ if has_parts => false,
+        Some("object") => says_nothing("properties") && schema["additionalProperties"] != false,
+        Some("array") => says_nothing("items") && schema.get("prefixItems").is_none(),
+        _ => false,
     }
 }
