@@ -37,3 +37,6 @@ mod importing {}
 #[cfg(feature = "vault")]
 #[doc = include_str!("../../docs/vault.md")]
 mod vault {}
+
+#[doc = include_str!("../../README.md")]
+mod readme {}

@@ -1,4 +1,38 @@
 //! Tools for AI agents, from plain async functions.
+//!
+//! [`#[tool]`](macro@tool) publishes a function's signature as a JSON Schema, and a [`Registry`] holds
+//! every call to that schema before the function runs.
+//!
+//! ```
+//! use tool_runtime::{discover, tool};
+//!
+//! /// Converts a temperature to Fahrenheit.
+//! #[tool(read_only)]
+//! async fn to_fahrenheit(#[arg(min = -273.15)] celsius: f64) -> f64 {
+//!     celsius * 1.8 + 32.0
+//! }
+//!
+//! #[tokio::main(flavor = "current_thread")]
+//! async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let registry = discover!().build()?;
+//!     let output = registry.call("to_fahrenheit", r#"{"celsius": "100"}"#).await?;
+//!     assert_eq!(output.json(), "212.0");
+//!     assert!(registry.call("to_fahrenheit", r#"{"celsius": -300}"#).await.is_err());
+//!     Ok(())
+//! }
+//! ```
+//!
+//! | To | Use | Feature |
+//! |---|---|---|
+//! | Keep state, ask for consent, report progress | [`ToolContext`], [`Policy`] | |
+//! | Keep that state in a database | [`Store`] | `sqlite`, `postgres` |
+//! | Run an agent loop on any model provider | [`providers`] | |
+//! | Get a command line and an MCP server | `cli::main` | `cli` |
+//! | Serve MCP over HTTP, or import other servers' tools | [`mcp`] | `mcp-http`, `mcp-client` |
+//! | Hand the tools to a rig agent | `rig` | `rig` |
+//! | Run in a browser | `wasm`, [`typescript`] | `wasm` |
+//!
+//! Natively, a tool that waits needs a Tokio runtime with its timer on.
 
 // A call's stations, from the doors inward. Each imports only from those after it.
 
@@ -48,17 +82,15 @@ pub use store::Store;
 // Arguments and results
 mod arguments;
 mod output;
-pub use output::{Actions, Content, Output, Resource, StateValue};
 mod schema;
 pub use arguments::{Arguments, Input};
+pub use output::{Actions, Content, Output, Resource, StateValue};
 pub use schema::Reading;
 
 mod error;
 mod json;
 mod limits;
-mod pending;
 mod platform;
-pub use error::{ErrorKind, Issue, ToolError};
+pub use error::{ErrorKind, Issue, PendingCall, ToolError};
 pub use limits::Limits;
-pub use pending::PendingCall;
 pub use platform::{BoxFuture, MaybeSend};

@@ -11,10 +11,10 @@ use super::descriptor::Implementation;
 use super::parameter::{Argument, Parameter};
 use crate::arguments::Arguments;
 use crate::context::ToolContext;
+use crate::error::PendingCall;
 use crate::error::{Issue, ToolError};
 use crate::json::{Document, Json, Node};
 use crate::output::Output;
-use crate::pending::PendingCall;
 use crate::platform::{BoxFuture, MaybeSend};
 use crate::tool::{Body, Invocation};
 

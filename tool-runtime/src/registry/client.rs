@@ -5,11 +5,11 @@ use serde_json::value::RawValue;
 
 use super::{Catalog, Registry};
 use crate::context::Caller;
+use crate::error::PendingCall;
 use crate::error::{ErrorKind, ToolError};
 use crate::json::{Document, MAX_NESTING};
 use crate::limits::{Limits, exceeded};
 use crate::output::{Content, Output};
-use crate::pending::PendingCall;
 use crate::policy::CallInfo;
 
 impl Registry {
