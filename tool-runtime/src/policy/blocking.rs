@@ -1,10 +1,12 @@
 //! Runs a tool on a thread where it holds up no other call.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
 
 use super::Environment;
+use super::nesting::Enclosing;
 use super::supervise::{self, CancelOnDrop};
 use crate::arguments::Arguments;
 use crate::context::{Cancellation, ToolContext};
@@ -28,18 +30,20 @@ pub(super) async fn run(
         tracing::Span::current(),
     );
     let _abandon = CancelOnDrop(Some(abandoned.clone()));
+    let enclosing = Enclosing::current();
     let thread = tokio::task::spawn_blocking(move || {
         let _entered = span.enter();
-        let run = supervise::run(
-            &tool,
-            Arguments::new(&document),
-            lent.as_mut(),
-            &environment.services,
-        );
-        let result = Handle::current().block_on(supervise::unless_cancelled(
-            Some(&abandoned),
-            supervise::isolated(Box::pin(run)),
-        ));
+        let result = Handle::current().block_on(async {
+            let arguments = Arguments::new(&document);
+            let run = pin!(supervise::run(
+                &tool,
+                arguments,
+                lent.as_mut(),
+                &environment.services
+            ));
+            let run = pin!(enclosing.around(run));
+            supervise::unless_cancelled(Some(&abandoned), supervise::isolated(run)).await
+        });
         (result.flatten(), lent)
     });
     let shut_down = |_| ToolError::new(ErrorKind::Cancelled, "the runtime is shutting down");

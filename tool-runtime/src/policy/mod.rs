@@ -6,6 +6,7 @@
 mod blocking;
 mod cache;
 mod hooks;
+mod nesting;
 mod once;
 mod operator;
 mod pipeline;

@@ -1,8 +1,10 @@
 //! The order in which the policies apply to one call.
 
+use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 
 use super::cache::Cache;
+use super::nesting::Enclosing;
 use super::once::Once;
 use super::supervise::{isolated, not_cancelled, unless_cancelled};
 use super::{CallInfo, Environment, Governed};
@@ -59,7 +61,7 @@ impl Governed {
             canonical_arguments: OnceLock::new(),
         };
         Box::pin(async move {
-            let mut result = pipeline.admit().await;
+            let mut result = pipeline.in_turn().await;
             for hook in environment.operator.hooks.iter().rev() {
                 result = hook.after(pipeline.call(), result).await;
             }
@@ -69,12 +71,18 @@ impl Governed {
 }
 
 impl Pipeline<'_> {
-    /// Everything that may answer a call without running its tool.
-    async fn admit(&self) -> Result<Output, ToolError> {
+    async fn in_turn(&self) -> Result<Output, ToolError> {
         // Joined before the first wait, so that the order is that of the requests.
         let turn = self.session_turn();
-        let once =
-            unless_cancelled(self.cancellation(), self.wait_to_start(turn.as_ref())).await??;
+        let run = pin!(self.admit(turn.as_ref()));
+        let Some(turn) = &turn else { return run.await };
+        let enclosing = Enclosing::current().and(turn, self.governed.tool.name())?;
+        enclosing.around(run).await
+    }
+
+    /// Everything that may answer a call without running its tool.
+    async fn admit(&self, turn: Option<&Turn>) -> Result<Output, ToolError> {
+        let once = unless_cancelled(self.cancellation(), self.wait_to_start(turn)).await??;
         let consent = self.consent();
         if self.governed.policy().confirm {
             // Nobody is asked about a call that would not run anyway.

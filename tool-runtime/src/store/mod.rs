@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub use backend::{Backend, Change, Held, Plan, Reply};
 pub use key::{Entry, Filter, Key, Kind, Owner};
-pub(crate) use turns::{Turn, Turns};
+pub(crate) use turns::{Line, Turn, Turns};
 
 use crate::error::ToolError;
 use crate::platform::SystemTime;

@@ -14,10 +14,22 @@ pub(crate) struct Turns(Arc<Mutex<HashMap<Arc<str>, Queue>>>);
 
 type Queue = BTreeMap<u64, Option<Waker>>;
 
-/// A place in a queue, given up when dropped.
-pub(crate) struct Turn {
+/// Tells one queue from another.
+#[derive(Clone)]
+pub(crate) struct Line {
     turns: Turns,
     name: Arc<str>,
+}
+
+impl PartialEq for Line {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.turns.0, &other.turns.0) && self.name == other.name
+    }
+}
+
+/// A place in a queue, given up when dropped.
+pub(crate) struct Turn {
+    line: Line,
     place: u64,
 }
 
@@ -28,18 +40,21 @@ impl Turns {
         let queue = queues.entry(name.clone()).or_default();
         let place = queue.last_key_value().map_or(0, |(last, _)| last + 1);
         queue.insert(place, None);
-        Turn {
-            turns: self.clone(),
-            name,
-            place,
-        }
+        let turns = self.clone();
+        let line = Line { turns, name };
+        Turn { line, place }
     }
 }
 
 impl Turn {
+    pub(crate) fn line(&self) -> &Line {
+        &self.line
+    }
+
     /// Waits until everyone who joined earlier has left.
     pub(crate) async fn wait(&self) {
-        poll_fn(|task| match locked(&self.turns.0).get_mut(&self.name) {
+        let Line { turns, name } = &self.line;
+        poll_fn(|task| match locked(&turns.0).get_mut(name) {
             Some(queue) if queue.keys().next() != Some(&self.place) => {
                 queue.insert(self.place, Some(task.waker().clone()));
                 Poll::Pending
@@ -52,14 +67,15 @@ impl Turn {
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        let mut queues = locked(&self.turns.0);
-        let Some(queue) = queues.get_mut(&self.name) else {
+        let Line { turns, name } = &self.line;
+        let mut queues = locked(&turns.0);
+        let Some(queue) = queues.get_mut(name) else {
             return;
         };
         queue.remove(&self.place);
         let next = queue.values_mut().next().map(Option::take);
         if next.is_none() {
-            queues.remove(&self.name);
+            queues.remove(name);
         }
         drop(queues);
         if let Some(Some(waker)) = next {

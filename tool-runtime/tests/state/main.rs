@@ -9,6 +9,7 @@ mod breakage;
 mod calls;
 mod consent;
 mod memory;
+mod nesting;
 mod once;
 mod policies;
 #[cfg(all(unix, any(feature = "sqlite", feature = "postgres")))]
