@@ -3,13 +3,13 @@
 use std::io::{Read, Seek};
 use std::sync::Arc;
 
-use tool_runtime::{Call, discover, tool};
+use tool_runtime::{Call, ToolError, discover, tool};
 use tracing_subscriber::fmt::format::FmtSpan;
 
 /// Always fails, and quotes its argument.
 #[tool]
-async fn log_in(password: &str) -> Result<(), String> {
-    Err(format!("{password} is wrong"))
+async fn log_in(password: &str) -> Result<(), ToolError> {
+    Err(ToolError::failed(format!("{password} is wrong")).with_source("hash mismatch"))
 }
 
 #[tokio::test]
@@ -35,6 +35,8 @@ async fn a_span_holds_arguments_only_when_asked_to() {
                 .all(|part| log.contains(part)),
             "{log}"
         );
-        assert_eq!(log.contains("hunter2"), shows_arguments, "{log}");
+        for private in ["hunter2", "is wrong: hash mismatch"] {
+            assert_eq!(log.contains(private), shows_arguments, "{log}");
+        }
     }
 }

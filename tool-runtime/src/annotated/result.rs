@@ -112,8 +112,8 @@ impl Failure<ByMessage, Special> for Box<dyn Error> {
 
 /// A copy of an error's chain that can leave its thread: each message, and any `ToolError` whole.
 fn sendable(error: &(dyn Error + 'static)) -> Box<dyn Error + Send + Sync> {
-    match error.downcast_ref::<ToolError>() {
-        Some(own) => Box::new(own.clone()),
+    match ToolError::behind(error) {
+        Some(own) => Box::new(own),
         None => Box::new(Copied {
             message: error.to_string(),
             source: error.source().map(sendable),

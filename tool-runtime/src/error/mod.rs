@@ -1,5 +1,6 @@
 //! Why a call failed, in words that a model can act on.
 
+mod chain;
 mod pending;
 mod wording;
 
@@ -120,16 +121,16 @@ impl ToolError {
             Err(other) => other,
         };
         let text = error.to_string();
-        let inner = std::iter::successors(error.source(), |&cause| cause.source())
-            .find_map(|cause| cause.downcast_ref::<Self>());
+        let inner = chain::links(&*error).find_map(Self::behind);
         let converted = match inner {
-            Some(inner) if text == inner.to_string() => inner.clone(),
+            Some(inner) if text == inner.to_string() => inner,
             Some(inner) if text.contains(&inner.to_string()) => {
-                inner.clone().with_issues(Vec::new()).with_message(text)
+                inner.with_issues(Vec::new()).with_message(text)
             }
-            Some(inner) => inner
-                .clone()
-                .with_message(format!("{text}: {}", inner.message())),
+            Some(inner) => {
+                let message = format!("{text}: {}", inner.message());
+                inner.with_message(message)
+            }
             None => Self::failed(text),
         };
         converted.with_source(error)
@@ -211,12 +212,6 @@ impl fmt::Display for ToolError {
         self.issues()
             .iter()
             .try_for_each(|issue| write!(f, "\n- {issue}"))
-    }
-}
-
-impl Error for ToolError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.0.source.as_deref().map(|source| source as _)
     }
 }
 

@@ -133,7 +133,8 @@ impl RegistryBuilder {
         self
     }
 
-    /// Puts each call's arguments, which may hold secrets, in its `tracing` span.
+    /// Puts each call's arguments, and a failure's text and causes, in its `tracing` span. They may
+    /// hold secrets.
     pub fn trace_arguments(mut self) -> Self {
         self.operator.traces_arguments = true;
         self

@@ -48,14 +48,21 @@ impl Registry {
             user = call.caller.user_id(),
             arguments = Empty,
             error = Empty,
+            reason = Empty,
         );
         let run = self
             .dispatch(call, Some(span.clone().into()))
             .instrument(span.clone());
         Box::pin(async move {
-            // Only the kind, since a message may quote the arguments.
+            // Only the kind by default, since a message may quote the arguments.
             run.await.inspect_err(|error| {
                 span.record("error", tracing::field::debug(error.kind()));
+                if self.runtime.environment.operator.traces_arguments {
+                    let reason = [vec![error.to_string()], error.causes()]
+                        .concat()
+                        .join(": ");
+                    span.record("reason", reason);
+                }
             })
         })
     }

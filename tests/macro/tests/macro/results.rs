@@ -129,6 +129,18 @@ async fn through_anyhow() -> anyhow::Result<()> {
     denied().context("paying")
 }
 
+/// Fails through anyhow, which then stands in for the error.
+#[tool]
+async fn through_bare_anyhow() -> anyhow::Result<()> {
+    Ok(denied()?)
+}
+
+/// Fails through a wrapper that hides what it holds, and then a box.
+#[tool]
+async fn through_wrapper() -> Result<(), Box<dyn Error>> {
+    Ok(denied().map_err(std::io::Error::other)?)
+}
+
 /// Fails through a box that is not `Send`.
 #[tool]
 async fn through_box() -> Result<(), Box<dyn Error>> {
@@ -167,6 +179,8 @@ async fn each_kind_of_error_keeps_its_meaning() {
             "invalid digit found in string",
         ),
         ("through_anyhow", ErrorKind::Denied, "paying: refused"),
+        ("through_bare_anyhow", ErrorKind::Denied, "refused"),
+        ("through_wrapper", ErrorKind::Denied, "refused"),
         ("through_box", ErrorKind::Denied, "refused"),
         ("converted", ErrorKind::RateLimited, "for the model"),
     ] {

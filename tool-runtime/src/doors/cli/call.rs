@@ -1,7 +1,6 @@
 //! `call`.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
@@ -62,17 +61,19 @@ impl CallTool {
 }
 
 pub(super) fn report(error: &ToolError, console: &Console) -> ExitCode {
+    let causes = error.causes();
+    let readable = printable(
+        &[vec![format!("error: {error}")], causes.clone()]
+            .concat()
+            .join("\ncaused by: "),
+    );
     let printed = if console.is_terminal() {
-        let causes =
-            std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string);
-        let text = causes.fold(format!("error: {error}"), |text, cause| {
-            match text.contains(&cause) {
-                true => text,
-                false => format!("{text}\ncaused by: {cause}"),
-            }
-        });
-        console.line(printable(&text))
+        console.line(readable)
     } else {
+        // Causes may hold secrets, so they are for a person and never for a pipe.
+        if !causes.is_empty() && io::stderr().is_terminal() {
+            note(readable);
+        }
         console.write(|out| {
             serde_json::to_writer(&mut *out, &BTreeMap::from([("error", error)]))?;
             writeln!(out)
