@@ -19,7 +19,8 @@ pub(crate) struct Status {
     /// Whether consent was asked for. Code before that has no effects.
     pub(crate) asked: bool,
     pub(crate) approved: bool,
-    pub(crate) refused: bool,
+    /// What `confirm` returned when it was last refused.
+    pub(crate) refusal: Option<ToolError>,
     /// The error that ends a call whose approver answered "ask first".
     pub(crate) ask_first: Option<ToolError>,
     /// What the tool wants said if it is cut off.

@@ -177,9 +177,10 @@ impl ToolContext {
                 .link
                 .status
                 .send_modify(|status| status.approved = true),
-            Decision::Deny | Decision::CannotAsk(_) => {
-                self.link.status.send_modify(|status| status.refused = true)
-            }
+            Decision::Deny | Decision::CannotAsk(_) => self
+                .link
+                .status
+                .send_modify(|status| status.refusal = verdict.clone().err()),
             Decision::AskFirst => {
                 self.link
                     .status

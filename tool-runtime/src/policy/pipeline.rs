@@ -202,7 +202,11 @@ impl Pipeline<'_> {
                 return Err(Failure::Harmless(error));
             }
             Ok(Err(error)) => return Err(Failure::returned(error, link.as_ref())),
-            Err(error) if status(|status| status.asked && !status.approved && !status.refused) => {
+            Err(error)
+                if status(|status| {
+                    status.asked && !status.approved && status.refusal.is_none()
+                }) =>
+            {
                 return Err(Failure::Harmless(error));
             }
             Err(error) => return Err(Failure::CutOff(error)),
@@ -306,12 +310,17 @@ impl Pipeline<'_> {
 
 impl Failure {
     fn returned(error: ToolError, link: Option<&Link>) -> Self {
-        let was_refused = link
-            .map(|link| link.status.borrow())
-            .is_some_and(|status| status.refused && !status.approved);
-        match error.kind() {
-            ErrorKind::Denied if was_refused => Self::Harmless(error),
-            ErrorKind::Panicked => Self::CutOff(error),
+        let status = link.map(|link| link.status.borrow());
+        let refusal = status
+            .filter(|status| !status.approved)
+            .and_then(|status| status.refusal.clone());
+        match (error.kind(), refusal) {
+            (ErrorKind::Denied, Some(_)) => Self::Harmless(error),
+            // The refusal itself, turned into text on its way through the tool's own error type.
+            (ErrorKind::Failed, Some(refusal)) if error.message().contains(refusal.message()) => {
+                Self::Harmless(refusal.with_message(error.message().to_owned()))
+            }
+            (ErrorKind::Panicked, _) => Self::CutOff(error),
             _ => Self::Final(error),
         }
     }

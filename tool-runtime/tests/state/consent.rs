@@ -52,6 +52,15 @@ async fn stubborn_thread(#[inject] effects: &Effects, ctx: &mut ToolContext) -> 
     stubborn(effects, ctx).await
 }
 
+/// Has errors that are only text.
+#[tool]
+async fn wordy(#[inject] effects: &Effects, ctx: &ToolContext) -> Result<u32, String> {
+    ctx.confirm("Pay?")
+        .await
+        .map_err(|error| format!("not paid: {error}"))?;
+    Ok(effects.cause())
+}
+
 const WIPE: &str = r#"{"disk":"a","passes":1}"#;
 
 fn answered<'a>(tool: &'a str, arguments: &'a str, approver: impl Approver) -> Call<'a> {
@@ -202,7 +211,7 @@ async fn ask_first_ends_the_call_and_uses_up_nothing() {
 
 #[tokio::test(start_paused = true)]
 async fn a_refusal_or_a_cancelled_question_leaves_the_key_free() {
-    for (tool, arguments) in [("wipe", WIPE), ("swap", "{}")] {
+    for (tool, arguments) in [("wipe", WIPE), ("swap", "{}"), ("wordy", "{}")] {
         let (registry, effects) =
             counted(discover!(self).policy("swap", |policy| policy.rate_limit = None));
         let signal = Cancellation::new();
