@@ -23,6 +23,8 @@ pub(crate) struct Status {
     pub(crate) refusal: Option<ToolError>,
     /// The error that ends a call whose approver answered "ask first".
     pub(crate) ask_first: Option<ToolError>,
+    /// The named locks that the tool is waiting for.
+    pub(crate) awaited_locks: Vec<String>,
     /// What the tool wants said if it is cut off.
     pub(crate) if_interrupted: Option<ToolError>,
 }
@@ -30,7 +32,16 @@ pub(crate) struct Status {
 /// Pauses the timeout until it is dropped.
 pub(super) struct OpenQuestion<'a>(&'a Link);
 
+/// Names a lock in the error of a call that is cut off, until it is dropped.
+pub(super) struct AwaitedLock<'a>(&'a Link, &'a str);
+
 impl Link {
+    pub(super) fn await_lock<'a>(&'a self, name: &'a str) -> AwaitedLock<'a> {
+        self.status
+            .send_modify(|status| status.awaited_locks.push(name.to_owned()));
+        AwaitedLock(self, name)
+    }
+
     pub(super) fn open_question(&self) -> OpenQuestion<'_> {
         self.status.send_modify(|status| {
             status.open_questions += 1;
@@ -45,5 +56,15 @@ impl Drop for OpenQuestion<'_> {
         self.0
             .status
             .send_modify(|status| status.open_questions -= 1);
+    }
+}
+
+impl Drop for AwaitedLock<'_> {
+    fn drop(&mut self) {
+        self.0.status.send_modify(|status| {
+            if let Some(place) = status.awaited_locks.iter().position(|name| name == self.1) {
+                status.awaited_locks.remove(place);
+            }
+        });
     }
 }

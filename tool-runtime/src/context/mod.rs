@@ -154,8 +154,10 @@ impl ToolContext {
     /// Waits for the lock of this name, which every app and process on the same store respects.
     ///
     /// It guards the journal and the outside world. State needs none: it is committed after the
-    /// tool returns, and looks after itself. A call that asks for a lock it holds waits until its timeout.
+    /// tool returns, and looks after itself. Like a mutex it is not re-entrant: branches of one
+    /// call take turns at it. A timeout names the lock that was being waited for.
     pub async fn lock(&self, name: &str) -> Result<Lock, ToolError> {
+        let _waiting = self.link.await_lock(name);
         self.store.lock(name).await
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::Governed;
 use crate::arguments::Arguments;
 use crate::context::{Cancellation, Link, ToolContext};
-use crate::error::{ErrorKind, ToolError};
+use crate::error::{ErrorKind, ToolError, excerpt};
 use crate::output::Output;
 use crate::platform::{Instant, sleep};
 use crate::tool::{Invocation, Services, Tool};
@@ -29,7 +29,7 @@ impl Governed {
             time_out(self.timeout, link).await;
             None
         });
-        let (kind, what) = match unless_cancelled(cancellation, timed).await {
+        let (kind, mut what) = match unless_cancelled(cancellation, timed).await {
             Ok(Some(result)) => {
                 stop.disarm();
                 return Ok(result);
@@ -49,8 +49,15 @@ impl Governed {
             if let Some(result) = poll_once(&mut run).await {
                 return Ok(result);
             }
-            if let Some(error) = link.status.borrow().if_interrupted.clone() {
+            let status = link.status.borrow();
+            if let Some(error) = status.if_interrupted.clone() {
                 return Err(error);
+            }
+            if let Some(name) = status.awaited_locks.first() {
+                what += &format!(
+                    " while waiting for the lock {:?}, which it or another call holds",
+                    excerpt(name, 100)
+                );
             }
         }
         let caution = if self.tool.definition().read_only {

@@ -112,3 +112,31 @@ async fn a_hook_cannot_leave_a_call_waiting_for_itself() {
         "{error}"
     );
 }
+
+/// Takes these locks and keeps them.
+#[tool(timeout = "1s")]
+async fn hoard(names: Vec<String>, ctx: &ToolContext) -> Result<(), ToolError> {
+    let mut held = Vec::new();
+    for name in names {
+        held.push(ctx.lock(&name).await?);
+    }
+    std::future::pending().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timeout_names_the_lock_that_was_waited_for() {
+    let itself = Itself::default();
+    let registry = itself.build(discover!(self));
+    for (names, waits) in [(json!(["a", "b", "b"]), true), (json!(["a", "b"]), false)] {
+        let error = registry
+            .call("hoard", json!({ "names": names }))
+            .await
+            .unwrap_err();
+        assert_eq!(error.message().contains("lock"), waits, "{error}");
+        assert_eq!(
+            error.message().contains(r#"the lock "b""#),
+            waits,
+            "{error}"
+        );
+    }
+}
