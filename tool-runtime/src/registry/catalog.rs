@@ -9,6 +9,10 @@ use crate::error::{ErrorKind, ToolError, excerpt, nearest};
 use crate::policy::Governed;
 use crate::tool::{BuildError, Tool};
 
+/// Why a definition is not on offer. It may be meant for a client, or its body may have been forgotten.
+pub(super) const UNIMPLEMENTED: &str = "nothing implements it on this side, and there is no client to ask; unless it \
+    is meant for a client, write a `#[tool(implements = ..)]` function in a place that `discover!` names";
+
 #[derive(Default)]
 pub(super) struct Catalog {
     pub(super) entries: BTreeMap<String, Arc<Entry>>,
@@ -100,7 +104,7 @@ impl Catalog {
         let message = match self.unavailable.get(name) {
             Some(hint) => format!("the tool `{name}` is not configured: {hint}"),
             None if self.client_tools.contains_key(name) => {
-                format!("the tool `{name}` is not implemented on this side, and there is no client to ask")
+                format!("the tool `{name}` cannot run here: {UNIMPLEMENTED}")
             }
             None if self.entries.is_empty() => {
                 "no tools are registered; `discover!` finds them only in the crates and modules that it names".into()

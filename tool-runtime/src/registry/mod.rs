@@ -17,7 +17,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use tokio::sync::watch;
 
 pub use builder::RegistryBuilder;
-use catalog::{Catalog, Entry};
+use catalog::{Catalog, Entry, UNIMPLEMENTED};
 pub use client::client_answer;
 pub use request::Call;
 
@@ -159,9 +159,19 @@ impl Registry {
             .collect()
     }
 
-    /// The tools that exist but are not configured, each with what would turn it on.
+    /// The tools that exist but are not configured or not implemented here, each with what would turn it on.
     pub fn unavailable(&self) -> Vec<(String, String)> {
-        self.catalog().unavailable.clone().into_iter().collect()
+        let catalog = self.catalog();
+        let unimplemented = catalog
+            .client_tools
+            .keys()
+            .map(|name| (name.clone(), UNIMPLEMENTED.to_owned()));
+        catalog
+            .unavailable
+            .clone()
+            .into_iter()
+            .chain(unimplemented)
+            .collect()
     }
 
     /// A registry of just these tools. It shares services, store and limits with this one, but not

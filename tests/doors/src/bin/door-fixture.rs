@@ -120,6 +120,10 @@ async fn wipe(ctx: &ToolContext) -> Result<&'static str, ToolError> {
     Ok("wiped")
 }
 
+/// Has no body.
+#[tool]
+async fn forgotten();
+
 fn main() -> std::process::ExitCode {
     let limits = Limits {
         argument_bytes: 1 << 20,

@@ -266,3 +266,15 @@ fn completions_know_the_tools() {
         );
     }
 }
+
+#[test]
+fn a_definition_without_a_body_is_explained() {
+    let listed = run(&["list"]);
+    assert!(!listed.out.contains("forgotten"));
+    for said in [listed.err, run(&["call", "forgotten"]).out] {
+        assert!(
+            said.contains("forgotten") && said.contains("#[tool(implements"),
+            "{said}"
+        );
+    }
+}
