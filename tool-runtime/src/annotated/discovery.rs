@@ -125,12 +125,16 @@ fn nothing_in(place: &str, linked: &[&Descriptor]) -> BuildError {
 #[macro_export]
 macro_rules! discover {
     () => {
-        $crate::Registry::builder().register_many($crate::__private::discover(::core::module_path!(), &["crate"]))
+        $crate::discover!(@in &["crate"])
+    };
+    (@in $places:expr) => {
+        $crate::RegistryBuilder::of_version(::core::option_env!("CARGO_PKG_VERSION"))
+            .register_many($crate::__private::discover(::core::module_path!(), $places))
     };
     ($($($segment:ident)::+ $(as $defined_at:literal)?),+ $(,)?) => {{
         // A crate that the code never names is not linked.
         $(use $($segment)::+::{};)+
         let places = [$([$($defined_at,)? ::core::stringify!($($segment)::+)][0]),+];
-        $crate::Registry::builder().register_many($crate::__private::discover(::core::module_path!(), &places))
+        $crate::discover!(@in &places)
     }};
 }

@@ -25,9 +25,19 @@ pub struct RegistryBuilder {
     limits: Option<Limits>,
     reading: Option<Reading>,
     operator: Operator,
+    /// That of the crate that called `discover!`, for `cli::main` to report.
+    pub(crate) version: Option<&'static str>,
 }
 
 impl RegistryBuilder {
+    #[doc(hidden)]
+    pub fn of_version(version: Option<&'static str>) -> Self {
+        Self {
+            version,
+            ..Self::default()
+        }
+    }
+
     /// Adds a tool.
     pub fn register(mut self, tool: impl IntoTool) -> Self {
         match tool.into_tool() {
@@ -57,6 +67,7 @@ impl RegistryBuilder {
         self.store = other.store.or(self.store);
         self.limits = other.limits.or(self.limits);
         self.reading = other.reading.or(self.reading);
+        self.version = self.version.or(other.version);
         self
     }
 

@@ -278,3 +278,11 @@ fn a_definition_without_a_body_is_explained() {
         );
     }
 }
+
+#[test]
+fn the_version_is_the_programs_own() {
+    assert_eq!(
+        run(&["--version"]).out,
+        concat!("door-fixture ", env!("CARGO_PKG_VERSION"), "\n")
+    );
+}

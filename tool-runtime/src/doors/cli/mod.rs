@@ -51,6 +51,7 @@ mod serve;
 mod store;
 
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -69,6 +70,7 @@ use console::{Console, Failure};
 ///
 /// It starts a runtime, so from an `async fn main` use [`Command::run`] instead.
 pub fn main(tools: RegistryBuilder) -> ExitCode {
+    VERSION.get_or_init(|| tools.version);
     let Cli { options, command } = Cli::parse();
     block_on(command.run::<Cli>(&options, tools))
 }
@@ -85,8 +87,12 @@ pub fn block_on(program: impl Future<Output = ExitCode>) -> ExitCode {
     }
 }
 
+/// The program's version. A static, because clap makes a parser from its type alone.
+static VERSION: OnceLock<Option<&str>> = OnceLock::new();
+
 /// Tools for AI agents: list them, call them, or serve them over MCP.
 #[derive(Parser)]
+#[command(name = program_name(), version = VERSION.get().copied().flatten())]
 struct Cli {
     #[command(flatten)]
     options: Options,
