@@ -20,7 +20,7 @@ pub struct Limits {
     pub result_bytes: usize,
     /// Issues listed in one error. 20 by default.
     pub issues: usize,
-    /// Calls running or waiting at once. 1,024 by default.
+    /// Calls running or waiting at once, give or take one for each thread. 1,024 by default.
     pub calls_in_flight: usize,
     /// Time for a tool that declares no timeout of its own. 60 seconds by default.
     pub timeout: Duration,

@@ -6,6 +6,7 @@
 mod blocking;
 mod cache;
 mod hooks;
+mod in_flight;
 mod nesting;
 mod once;
 mod operator;
@@ -30,6 +31,7 @@ use crate::platform::BoxFuture;
 use crate::store::Store;
 use crate::tool::{ContextUse, Invocation, Policy, Services, Tool};
 use cache::Cache;
+use in_flight::InFlight;
 use rate_limit::Limiter;
 
 /// What all of a registry's calls share.
@@ -38,6 +40,7 @@ pub(crate) struct Environment {
     pub(crate) store: Store,
     pub(crate) limits: Limits,
     pub(crate) operator: Operator,
+    pub(crate) in_flight: InFlight,
 }
 
 /// A tool under the policy that its author and its operator have settled on.
@@ -92,14 +95,11 @@ impl Governed {
             services: &environment.services,
             context: None,
         });
-        let mut result = match supervise::poll_once(&mut run).await {
-            Some(result) => result,
-            None => self.finish_plain(run, cancellation).await?,
+        let Some(result) = supervise::poll_once(&mut run).await else {
+            return self.finish_plain(run, cancellation, environment).await;
         };
-        if let Ok(output) = &result
-            && let Err(error) = self.tool.check_result(output, &environment.limits)
-        {
-            result = Err(error);
+        if let Ok(output) = &result {
+            self.tool.check_result(output, &environment.limits)?;
         }
         result
     }
@@ -110,8 +110,14 @@ impl Governed {
         &'a self,
         run: BoxFuture<'a, Result<Output, ToolError>>,
         cancellation: Option<&'a Cancellation>,
-    ) -> BoxFuture<'a, Result<Result<Output, ToolError>, ToolError>> {
-        Box::pin(self.supervise(run, cancellation, None))
+        environment: &'a Environment,
+    ) -> BoxFuture<'a, Result<Output, ToolError>> {
+        Box::pin(async move {
+            let _slot = environment.in_flight.count();
+            let output = self.supervise(run, cancellation, None).await??;
+            self.tool.check_result(&output, &environment.limits)?;
+            Ok(output)
+        })
     }
 
     fn policy(&self) -> &Policy {

@@ -61,6 +61,7 @@ impl Governed {
             canonical_arguments: OnceLock::new(),
         };
         Box::pin(async move {
+            let _slot = environment.in_flight.count();
             let mut result = pipeline.in_turn().await;
             for hook in environment.operator.hooks.iter().rev() {
                 result = hook.after(pipeline.call(), result).await;

@@ -157,6 +157,7 @@ impl RegistryBuilder {
     /// Faulty tools, names used twice and missing services, each with its place in the source.
     pub fn build(mut self) -> Result<Registry, BuildError> {
         let environment = Environment {
+            in_flight: Default::default(),
             services: self.services,
             store: self.store.unwrap_or_else(Store::memory),
             limits: self.limits.unwrap_or_default(),
@@ -165,7 +166,6 @@ impl RegistryBuilder {
         let runtime = Runtime {
             environment: Arc::new(environment),
             reading: self.reading.unwrap_or_default(),
-            in_flight: 0.into(),
         };
         let mut catalog = Catalog {
             unavailable: self.unavailable,

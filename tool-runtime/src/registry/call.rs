@@ -1,7 +1,6 @@
 //! A call's path: find the tool, read the arguments, run, check the result, commit.
 
 use std::pin::pin;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tracing::field::{Empty, display};
 use tracing::{Instrument, Level, Span};
@@ -9,7 +8,6 @@ use tracing::{Instrument, Level, Span};
 use super::{Call, Registry, Runtime};
 use crate::arguments::Input;
 use crate::error::{ToolError, excerpt};
-use crate::limits::exceeded;
 use crate::output::Output;
 use crate::platform::BoxFuture;
 use crate::policy::{Request, isolated};
@@ -87,7 +85,7 @@ impl Registry {
                 ..
             } = &*self.runtime;
             let entry = self.entry(&call.name)?;
-            let _slot = Slot::take(&self.runtime)?;
+            environment.in_flight.admit(&environment.limits)?;
             let arguments = entry
                 .tool
                 .read(&mut call.arguments, *reading, &environment.limits)?;
@@ -108,32 +106,5 @@ impl Registry {
             };
             isolated(entry.run(request, environment)).await
         }
-    }
-}
-
-/// One of the calls that may be in flight.
-struct Slot<'a>(&'a AtomicUsize);
-
-impl<'a> Slot<'a> {
-    #[inline]
-    fn take(runtime: &'a Runtime) -> Result<Self, ToolError> {
-        let (taken, limit) = (
-            runtime.in_flight.fetch_add(1, Ordering::Relaxed),
-            runtime.environment.limits.calls_in_flight,
-        );
-        let slot = Self(&runtime.in_flight);
-        if taken >= limit {
-            return Err(
-                exceeded("too many calls are running", "calls_in_flight", limit).transient(),
-            );
-        }
-        Ok(slot)
-    }
-}
-
-impl Drop for Slot<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -11,7 +11,7 @@ mod search;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use tokio::sync::watch;
@@ -51,7 +51,6 @@ struct Tools {
 struct Runtime {
     environment: Arc<Environment>,
     reading: Reading,
-    in_flight: AtomicUsize,
 }
 
 impl Registry {
