@@ -160,6 +160,11 @@ impl<'a> Document<'a> {
         }
     }
 
+    /// The bytes of text and the nodes that it holds, conversions included.
+    pub(crate) fn footprint(&self) -> usize {
+        self.source.len() + self.arena.text.len() + self.arena.nodes.len()
+    }
+
     /// Whether any object anywhere in the document repeats a key.
     pub(crate) fn has_duplicate_keys(&self) -> bool {
         self.arena.has_duplicate_keys

@@ -1,9 +1,12 @@
 //! JSON Schema's regular expressions (ECMA-262), run on the `regex` crate in linear time.
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 const SPACE: &str =
     r"\t-\r \u{A0}\u{1680}\u{2000}-\u{200A}\u{2028}\u{2029}\u{202F}\u{205F}\u{3000}\u{FEFF}";
+
+/// Bytes that one schema's patterns may compile to. A dozen characters can take megabytes.
+pub(super) const PATTERN_ROOM: usize = 64 << 20;
 
 #[derive(Debug)]
 pub(super) struct Pattern {
@@ -12,8 +15,24 @@ pub(super) struct Pattern {
 }
 
 impl Pattern {
-    pub(super) fn new(source: &str) -> Result<Self, String> {
-        let regex = Regex::new(&translate(source)?).map_err(|error| {
+    /// Compiles a pattern, and takes its size out of `room`.
+    pub(super) fn new(source: &str, room: &mut usize) -> Result<Self, String> {
+        let translated = translate(source)?;
+        // `regex` does not tell a size, but it says whether one was enough.
+        let mut size = 16 << 10;
+        let compiled = loop {
+            *room = room.checked_sub(size).ok_or_else(|| {
+                format!(
+                    "the schema's patterns take more than {} MiB",
+                    PATTERN_ROOM >> 20
+                )
+            })?;
+            match RegexBuilder::new(&translated).size_limit(size).build() {
+                Err(regex::Error::CompiledTooBig(_)) if size < 8 << 20 => size *= 8,
+                compiled => break compiled,
+            }
+        };
+        let regex = compiled.map_err(|error| {
             // The lines before the last quote the translation, which the author never wrote.
             let text = error.to_string();
             let reason = text.lines().last().unwrap_or_default();

@@ -1,7 +1,7 @@
-//! Input past a limit, and input built to be slow.
+//! Input past a limit.
 
 use serde_json::{Map, Value, json};
-use tool_runtime::{Definition, ErrorKind, Limits, Reading, Registry, Schema, Tool, ToolError};
+use tool_runtime::{Definition, ErrorKind, Limits, Registry, Tool, ToolError};
 
 use crate::echo;
 
@@ -91,25 +91,4 @@ async fn calls_past_the_number_in_flight_are_refused_until_one_ends() {
         second = registry.call("echo", "{}") => assert_names(&second.unwrap_err(), "calls_in_flight"),
     }
     assert!(registry.call("echo", "{}").await.is_ok());
-}
-
-/// Trying both branches at every level would take 2^60 steps.
-#[test]
-fn recursive_unions_do_not_take_exponential_time() {
-    let branch = |key| json!({ "type": "object", "properties": { "next": { "$ref": "#" } }, "required": [key] });
-    let schema =
-        Schema::new(&json!({ "anyOf": [branch("a"), branch("b"), { "type": "integer" }] }))
-            .unwrap();
-    let chain = |end| {
-        format!(
-            r#"{}{end}{}"#,
-            r#"{"next":"#.repeat(60),
-            r#","b":0}"#.repeat(60)
-        )
-    };
-    assert_eq!(
-        schema.check(chain("\"1\""), Reading::Tolerant).unwrap(),
-        chain("1")
-    );
-    assert!(schema.check(chain("true"), Reading::Tolerant).is_err());
 }

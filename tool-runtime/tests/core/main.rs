@@ -1,6 +1,7 @@
 //! Arguments, schemas, results and the registry, through tools made at run time.
 
 mod decoding;
+mod hostile;
 mod limits;
 mod reading;
 mod registry;

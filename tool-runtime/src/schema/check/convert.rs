@@ -48,17 +48,25 @@ impl Walk<'_, '_> {
     }
 
     fn json_inside(&mut self, string: Span) -> Option<Node> {
-        let (document, levels_left) = (&mut *self.document, self.levels_left);
-        let mut parse = || document.parse_inside(string, levels_left).ok();
-        if !self.remembers {
-            return parse();
+        if self.remembers
+            && let Some(&known) = self.memory().strings.get(&string)
+        {
+            return known;
         }
-        *self
-            .memory
-            .get_or_insert_default()
-            .strings
-            .entry(string)
-            .or_insert_with(parse)
+        // Only a container can hold further strings.
+        let is_container = self
+            .document
+            .text(string)
+            .trim_start()
+            .starts_with(['[', '{']);
+        if is_container && !self.has_room() {
+            return None;
+        }
+        let inner = self.document.parse_inside(string, self.levels_left).ok();
+        if self.remembers {
+            self.memory().strings.insert(string, inner);
+        }
+        inner
     }
 
     /// Replaces a string with the one name that differs from it only in letter case.

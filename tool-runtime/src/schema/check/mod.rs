@@ -5,12 +5,12 @@
 
 mod array;
 mod convert;
+mod effort;
 mod object;
 mod scalar;
 mod union;
 mod wording;
 
-use std::collections::HashMap;
 use std::fmt::Display;
 
 use super::checker::Reading;
@@ -18,6 +18,7 @@ use super::rule::{Applied, Rule, RuleId};
 use crate::error::Issue;
 use crate::json::{Document, MAX_NESTING, Node, Span};
 use crate::limits::Limits;
+use effort::{MAX_OPEN, Memory};
 
 pub(super) struct Walk<'w, 'd> {
     rules: &'w [Rule],
@@ -29,19 +30,12 @@ pub(super) struct Walk<'w, 'd> {
     max_issues: usize,
     /// How much deeper JSON found inside a string may still nest.
     levels_left: usize,
+    /// How many more references and unions may be entered.
+    open_left: i32,
     /// Whether any value had the wrong type. Two conversions can cancel out and leave the same node.
     retyped: bool,
     remembers: bool,
     memory: Option<Box<Memory>>,
-}
-
-/// Answers already worked out, without which recursive unions take exponential time.
-#[derive(Default)]
-struct Memory {
-    /// By rule, value and whether conversions were on; `None` is a refusal.
-    references: HashMap<(RuleId, Node, bool), Option<Node>>,
-    /// The JSON inside each string.
-    strings: HashMap<Span, Option<Node>>,
 }
 
 impl<'w, 'd> Walk<'w, 'd> {
@@ -60,6 +54,7 @@ impl<'w, 'd> Walk<'w, 'd> {
             issues: Vec::new(),
             max_issues: limits.issues.max(1),
             levels_left: limits.nesting.min(MAX_NESTING),
+            open_left: MAX_OPEN,
             retyped: false,
             remembers,
             memory: None,
@@ -86,7 +81,7 @@ impl<'w, 'd> Walk<'w, 'd> {
         if valid && self.issues.is_empty() {
             Ok(())
         } else {
-            Err(self.issues)
+            Err(self.take_issues())
         }
     }
 
@@ -133,12 +128,18 @@ impl<'w, 'd> Walk<'w, 'd> {
 
     #[inline(never)]
     fn apply_all(&mut self, all: &'w [Applied], node: &mut Node, mut valid: bool) -> bool {
+        if self.open_left <= 0 {
+            return self
+                .give_up("this is nested too deeply for its schema's references and unions");
+        }
+        self.open_left -= 1;
         for applied in all {
             if !valid && self.has_heard_enough() {
                 break;
             }
             valid &= self.apply(applied, node);
         }
+        self.open_left += 1;
         valid
     }
 
@@ -176,18 +177,17 @@ impl<'w, 'd> Walk<'w, 'd> {
 
     fn check_once(&mut self, id: RuleId, node: &mut Node) -> bool {
         let key = (id, *node, self.is_tolerant());
-        match self.memory.get_or_insert_default().references.get(&key) {
+        match self.memory().references.get(&key).copied() {
             Some(Some(known)) => {
-                *node = *known;
+                *node = known;
                 return true;
             }
             // A refusal is walked again to report it, which the limit on issues bounds.
             Some(None) if !self.reporting => return false,
             _ => {}
         }
-        let valid = self.check_rarely(id, node);
-        let memory = self.memory.get_or_insert_default();
-        memory.references.insert(key, valid.then_some(*node));
+        let valid = self.has_room() && self.check_rarely(id, node);
+        self.memory().references.insert(key, valid.then_some(*node));
         valid
     }
 

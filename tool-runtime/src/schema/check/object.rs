@@ -19,8 +19,8 @@ struct Member {
 struct Progress {
     edits: Edits,
     required_found: usize,
-    /// Declared keys that were given in another spelling.
-    respelled: Vec<usize>,
+    /// Declared keys that were given in another spelling, and whether that one was renamed.
+    respelled: Vec<(usize, bool)>,
 }
 
 impl Walk<'_, '_> {
@@ -196,11 +196,22 @@ impl Walk<'_, '_> {
         };
         let object = self.document.view(Node::Object(progress.edits.original));
         let twice = || Err(format!("`{name}` is given in two spellings; give it once"));
-        match (object.get(name), rule.others) {
-            _ if progress.respelled.contains(&index) => return twice(),
-            (Some(_), OtherKeys::Refused) => return twice(),
-            (Some(_), _) => return Ok(None),
-            (None, _) => progress.respelled.push(index),
+        // The object is searched once for each name, however many spellings of it there are.
+        let is_given_exactly = match progress.respelled.iter().find(|(met, _)| *met == index) {
+            Some((_, true)) => return twice(),
+            Some((_, false)) => true,
+            None => {
+                let is_given = object.get(name).is_some();
+                progress.respelled.push((index, !is_given));
+                is_given
+            }
+        };
+        if is_given_exactly {
+            return if rule.others == OtherKeys::Refused {
+                twice()
+            } else {
+                Ok(None)
+            };
         }
         let name = Node::String(self.document.add_text(name));
         progress.edits.set(self.document, member.position - 1, name);
@@ -211,6 +222,9 @@ impl Walk<'_, '_> {
     fn missing_keys(&mut self, rule: &ObjectRule, object: Node) -> bool {
         let mut valid = true;
         for (name, id) in rule.names.iter().zip(&rule.rules).take(rule.required) {
+            if !valid && self.has_heard_enough() {
+                break;
+            }
             if self.document.view(object).get(name).is_none() {
                 valid = self.fail_at(name, |walk| match id {
                     Some(id) => format!("missing; give {}", wording::expected(walk.rules, *id)),

@@ -125,7 +125,7 @@ impl<'c, 's> Keywords<'c, 's> {
     }
 
     fn pattern(&mut self, name: &str, source: &str) -> Option<Pattern> {
-        Pattern::new(source)
+        Pattern::new(source, &mut self.compiler.pattern_room)
             .map_err(|message| self.skip(name, message))
             .ok()
     }

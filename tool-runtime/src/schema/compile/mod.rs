@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::checker::SchemaError;
+use super::pattern::PATTERN_ROOM;
 use super::rule::{Applied, Rule, RuleId};
 use super::types::Types;
 use keywords::Keywords;
@@ -37,6 +38,7 @@ pub(super) fn compile(schema: &Value) -> (Vec<Rule>, Vec<SchemaError>) {
         rules: Vec::new(),
         queue: Vec::new(),
         targets: HashMap::from([(String::new(), 0)]),
+        pattern_room: PATTERN_ROOM,
         unchecked: Vec::new(),
     };
     compiler.enqueue(schema, String::new());
@@ -80,6 +82,7 @@ struct Compiler<'s> {
     queue: Vec<(RuleId, &'s Value, String)>,
     /// The rule for each pointer that a `$ref` has named.
     targets: HashMap<String, RuleId>,
+    pattern_room: usize,
     unchecked: Vec<SchemaError>,
 }
 
