@@ -2,6 +2,7 @@
 
 #[cfg(feature = "mcp-client")]
 mod config;
+mod hostile;
 #[cfg(feature = "mcp-client")]
 mod import;
 #[cfg(feature = "rig")]

@@ -252,3 +252,66 @@ fn anthropic_refuses_a_parameter_name_that_others_take() {
     );
     Dialect::OpenAi.check(&registry).assert_lossless();
 }
+
+#[test]
+fn every_dialect_lists_properties_for_a_tool_without_parameters() {
+    let registry = with_schema(json!({ "type": "object" }));
+    for &dialect in Dialect::ALL {
+        assert_eq!(
+            exported(dialect, &registry)["properties"],
+            json!({}),
+            "{dialect:?}"
+        );
+    }
+}
+
+#[test]
+fn a_parameters_doc_comment_reaches_every_dialect() {
+    /// Greets someone.
+    #[tool_runtime::tool]
+    async fn greet(
+        /// Whom to greet.
+        p: String,
+    ) -> String {
+        p
+    }
+    let registry = Registry::builder().register(&GREET_TOOL).build().unwrap();
+    for &dialect in Dialect::ALL {
+        let schema = exported(dialect, &registry);
+        assert_eq!(
+            schema["properties"]["p"]["description"], "Whom to greet.",
+            "{dialect:?}"
+        );
+    }
+}
+
+#[test]
+fn declarations_do_not_depend_on_the_order_of_registration() {
+    let tools = |names: [&str; 3]| registry_of(names.map(|name| Definition::new(name, "A tool.")));
+    for dialect in Dialect::ALL {
+        let text = |names| json!(dialect.declare(&tools(names)).unwrap()).to_string();
+        assert_eq!(text(["c", "a", "b"]), text(["a", "b", "c"]));
+    }
+}
+
+#[test]
+fn no_dialect_gets_a_reference_to_a_part_that_was_moved() {
+    let registry = with_schema(json!({
+        "type": "object",
+        "properties": { "b": { "$ref": "#/anyOf/0/properties/a" } },
+        "anyOf": [{ "properties": { "a": { "type": "integer" } } }],
+    }));
+    for &dialect in Dialect::ALL {
+        assert_eq!(
+            exported(dialect, &registry)["properties"]["b"].get("$ref"),
+            None,
+            "{dialect:?}"
+        );
+    }
+    assert!(
+        Dialect::OpenAi
+            .check(&registry)
+            .to_string()
+            .contains("#/anyOf/0")
+    );
+}

@@ -1,6 +1,6 @@
 //! JSON Schema as TypeScript types. What a type cannot say, such as a bound, is left to the runtime.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
@@ -12,13 +12,21 @@ pub(super) struct Types {
     alias_count: usize,
     /// The alias of each reference in the schema at hand.
     named: BTreeMap<String, String>,
+    /// Aliases yet to be written, and their targets' pointers. A chain of references can be
+    /// longer than the stack is deep.
+    unwritten: Vec<(String, String)>,
 }
 
 impl Types {
     /// The type of a whole schema, for a line that is indented `depth` levels.
     pub(super) fn of(&mut self, root: &Value, depth: usize) -> String {
         self.named.clear();
-        self.write(root, root, depth)
+        let written = self.write(root, root, depth);
+        while let Some((name, pointer)) = self.unwritten.pop() {
+            let body = self.write(root.pointer(&pointer).unwrap_or(&Value::Null), root, 0);
+            let _ = write!(self.aliases, "\ntype {name} = {body};\n");
+        }
+        written
     }
 
     pub(super) fn into_aliases(self) -> String {
@@ -70,8 +78,10 @@ impl Types {
             Value::Array(names) => names.as_slice(),
             name => std::slice::from_ref(name),
         };
+        let mut seen = HashSet::new();
         let types = names
             .iter()
+            .filter(|name| seen.insert(name.as_str()))
             .map(|name| match name.as_str().unwrap_or_default() {
                 "object" => self.object(keywords, root, depth),
                 "array" => self.array(keywords, root, depth),
@@ -84,6 +94,7 @@ impl Types {
 
     fn object(&mut self, keywords: &Map<String, Value>, root: &Value, depth: usize) -> String {
         let required = keywords.get("required").and_then(Value::as_array);
+        let required: HashSet<_> = required.into_iter().flatten().collect();
         let indent = "  ".repeat(depth);
         let mut members = String::new();
         for (name, schema) in keywords
@@ -93,11 +104,7 @@ impl Types {
             .flatten()
         {
             let name = json!(name);
-            let mark = if required.is_some_and(|required| required.contains(&name)) {
-                ""
-            } else {
-                "?"
-            };
+            let mark = if required.contains(&name) { "" } else { "?" };
             let comment = doc_comment(
                 schema["description"].as_str().unwrap_or_default(),
                 depth + 1,
@@ -149,7 +156,7 @@ impl Types {
         let pointer = reference
             .strip_prefix('#')
             .and_then(crate::schema::percent_decode);
-        let Some(target) = pointer.and_then(|pointer| root.pointer(&pointer)) else {
+        let Some(pointer) = pointer.filter(|pointer| root.pointer(pointer).is_some()) else {
             return "unknown".into();
         };
         // Numbered, since two tools may each have a type of one name.
@@ -161,8 +168,7 @@ impl Types {
             .collect();
         let name = format!("{letters}_{}", self.alias_count);
         self.named.insert(reference.to_owned(), name.clone());
-        let body = self.write(target, root, 0);
-        let _ = write!(self.aliases, "\ntype {name} = {body};\n");
+        self.unwritten.push((name.clone(), pointer));
         name
     }
 }

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::report::Severity;
 pub(super) use nulls::drop_placeholder_nulls;
-use references::References;
+use references::{MOST_COPIED, References};
 pub(super) use rules::Subset;
 pub(super) use size::anthropic_excesses;
 
@@ -41,6 +41,11 @@ impl Losses {
         });
     }
 
+    fn dangling(&mut self, path: &str, reference: &str) {
+        let message = format!("refers to `{reference}`, which is not in the schema");
+        self.add(Severity::Weakened, path, message);
+    }
+
     /// Says `keyword` in the description of `schema` instead.
     fn describe(&mut self, schema: &mut Schema, path: &str, keyword: &str, value: &Value) {
         prose::append(schema, &prose::sentence(keyword, value));
@@ -57,16 +62,23 @@ impl Losses {
 /// Rewrites `original` within `subset`, or as little as any provider demands without one.
 pub(super) fn rewrite(original: &Value, subset: Option<Subset>) -> (Value, Vec<Loss>) {
     let mut losses = Losses::default();
-    let root = plain_root(original, &mut losses);
+    let mut references = References::new(original);
+    let root = plain_root(original, &mut references, &mut losses);
     let schema = match subset {
-        Some(subset) => restrict::to_subset(root, original, subset, &mut losses),
+        Some(subset) => restrict::to_subset(root, &mut references, subset, &mut losses),
         None => {
             let mut schema = Value::Object(root);
-            complete(&mut schema);
+            edit_all(&mut schema, &mut complete);
+            drop_dangling_references(&mut schema, &mut losses);
             schema
         }
     };
-    if subset == Some(Subset::OpenAiStrict) {
+    if references.is_exhausted() {
+        let message = format!("grows past {} MiB when written out", MOST_COPIED >> 20);
+        // Anything else that was found may come of the parts left out.
+        losses = Losses::default();
+        losses.add(Severity::Unsupported, "", message);
+    } else if subset == Some(Subset::OpenAiStrict) {
         for excess in size::openai_excesses(&schema) {
             losses.add(Severity::Unsupported, "", format!("has {excess}"));
         }
@@ -90,16 +102,15 @@ pub(super) fn child_path(path: &str, name: &str) -> String {
 
 /// Providers fail a whole request over one root that is not a plain object, so the properties of a
 /// root's alternatives are offered side by side and the choice between them is described.
-fn plain_root(original: &Value, losses: &mut Losses) -> Schema {
-    let references = References::new(original);
-    let resolved = |schema: Value| {
+fn plain_root(original: &Value, references: &mut References<'_>, losses: &mut Losses) -> Schema {
+    let mut resolved = |schema: Value| {
         let mut schema = shapes::to_schema(schema);
         let target = schema
             .get("$ref")
             .and_then(|to| references.target(to.as_str()?));
         if let Some(target) = target {
             schema.remove("$ref");
-            shapes::merge(&mut schema, shapes::to_schema(target.clone()));
+            shapes::merge(&mut schema, shapes::to_schema(references.copy(target)));
         }
         schema
     };
@@ -138,27 +149,47 @@ fn plain_root(original: &Value, losses: &mut Losses) -> Schema {
 }
 
 /// Even outside strict mode, providers refuse an array without `items` and a draft-07 tuple.
-fn complete(schema: &mut Value) {
+fn complete(schema: &mut Schema) {
+    shapes::modernise_tuple(schema);
+    if shapes::types(schema).contains(&"array") {
+        schema.entry("items").or_insert_with(|| json!({}));
+    }
+}
+
+/// One `$ref` to nothing fails a whole request. An imported schema may come with one, and a
+/// rewrite may have moved the target.
+fn drop_dangling_references(root: &mut Value, losses: &mut Losses) {
+    let targets = root.clone();
+    let references = References::new(&targets);
+    edit_all(root, &mut |schema| {
+        if let Some(reference) = schema.get("$ref").and_then(Value::as_str)
+            && references.target(reference).is_none()
+        {
+            losses.dangling("", reference);
+            schema.remove("$ref");
+        }
+    });
+}
+
+/// Edits a schema and those inside it, with `true` spelled as `{}`.
+fn edit_all(schema: &mut Value, edit: &mut impl FnMut(&mut Schema)) {
     if *schema == true {
         *schema = json!({});
     }
     let Value::Object(schema) = schema else {
         return;
     };
-    shapes::modernise_tuple(schema);
-    if shapes::types(schema).contains(&"array") {
-        schema.entry("items").or_insert_with(|| json!({}));
-    }
+    edit(schema);
     for (keyword, value) in schema {
         match (keyword.as_str(), value) {
             ("properties" | "$defs" | "definitions", Value::Object(named)) => {
-                named.values_mut().for_each(complete);
+                named.values_mut().for_each(|child| edit_all(child, edit));
             }
             ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(listed)) => {
-                listed.iter_mut().for_each(complete);
+                listed.iter_mut().for_each(|child| edit_all(child, edit));
             }
             ("items", child) | ("additionalProperties", child @ Value::Object(_)) => {
-                complete(child)
+                edit_all(child, edit)
             }
             _ => {}
         }

@@ -54,7 +54,7 @@ fn without_nulls<'s>(
         let mut objects = schemas.iter().filter_map(|schema| schema.as_object());
         let is_placeholder = value == Node::Null
             && !declared.is_empty()
-            && !(objects.any(|schema| shapes::is_required(schema, name))
+            && !(objects.any(|schema| shapes::required(schema).any(|key| key == name))
                 && alternatives(declared.clone(), references)
                     .into_iter()
                     .any(names_null));

@@ -50,11 +50,16 @@ pub(super) fn sentence(keyword: &str, value: &Value) -> String {
 }
 
 pub(super) fn append(schema: &mut Schema, sentence: &str) {
-    let before = schema.get("description").and_then(Value::as_str);
-    let description = match before.map(str::trim_end).unwrap_or_default() {
-        "" => sentence.to_owned(),
-        before if before.ends_with(['.', '!', '?']) => format!("{before} {sentence}"),
-        before => format!("{before}\n{sentence}"),
+    let mut description = match schema.get_mut("description") {
+        Some(Value::String(before)) => std::mem::take(before),
+        _ => String::new(),
     };
+    description.truncate(description.trim_end().len());
+    match description.chars().next_back() {
+        None => {}
+        Some('.' | '!' | '?') => description.push(' '),
+        Some(_) => description.push('\n'),
+    }
+    description.push_str(sentence);
     schema.insert("description".into(), description.into());
 }

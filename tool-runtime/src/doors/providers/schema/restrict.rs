@@ -1,5 +1,7 @@
 //! Brings a schema within the subset that a provider takes.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::references::References;
@@ -11,11 +13,10 @@ const MOST_DEPTH: usize = 64;
 
 pub(super) fn to_subset(
     root: Schema,
-    original: &Value,
+    references: &mut References<'_>,
     subset: Subset,
     losses: &mut Losses,
 ) -> Value {
-    let references = References::new(original);
     let mut rewrite = Rewrite {
         subset,
         references,
@@ -26,7 +27,8 @@ pub(super) fn to_subset(
     let mut root = rewrite.node(root.into(), "");
     let mut definitions = Schema::new();
     while let Some((name, target)) = rewrite.references.kept(definitions.len()) {
-        let definition = rewrite.node(target.clone(), &format!("/$defs/{name}"));
+        let target = rewrite.references.copy(target);
+        let definition = rewrite.node(target, &format!("/$defs/{name}"));
         definitions.insert(name, definition.into());
     }
     if !definitions.is_empty() {
@@ -35,15 +37,15 @@ pub(super) fn to_subset(
     root.into()
 }
 
-struct Rewrite<'a> {
+struct Rewrite<'a, 's> {
     subset: Subset,
-    references: References<'a>,
+    references: &'a mut References<'s>,
     losses: &'a mut Losses,
     nodes: usize,
     depth: usize,
 }
 
-impl Rewrite<'_> {
+impl Rewrite<'_, '_> {
     fn node(&mut self, schema: Value, path: &str) -> Schema {
         if !self.may_grow() {
             return Schema::new();
@@ -101,11 +103,8 @@ impl Rewrite<'_> {
             && !self.references.is_recursive(reference)
         {
             match self.references.target(reference) {
-                Some(target) => parts.push(target.clone()),
-                None => {
-                    let message = format!("refers to `{reference}`, which is not in the schema");
-                    self.losses.add(Severity::Weakened, path, message);
-                }
+                Some(target) => parts.push(self.references.copy(target)),
+                None => self.losses.dangling(path, reference),
             }
             schema.remove("$ref");
         }
@@ -159,11 +158,16 @@ impl Rewrite<'_> {
             let message = "a map or a list of any values can only be sent as text";
             self.losses.add(Severity::Weakened, path, message);
         }
-        let shared = shapes::take_inner(schema);
+        let shared = Some(shapes::take_inner(schema))
+            .filter(|shared| !shared.is_empty())
+            .map(Value::Object);
         let mut rewritten = Vec::new();
         for branch in branches.into_iter().filter(|branch| *branch != false) {
             let mut branch = shapes::to_schema(branch);
-            if !shared.is_empty() && shapes::types(&branch) != ["null"] {
+            if let Some(shared) = &shared
+                && shapes::types(&branch) != ["null"]
+            {
+                let shared = self.references.copy(shared);
                 branch = shapes::to_schema(json!({ "allOf": [branch, shared] }));
             }
             rewritten.push(Value::Object(self.node(branch.into(), path)));
@@ -193,6 +197,7 @@ impl Rewrite<'_> {
             .remove("properties")
             .map(shapes::to_schema)
             .unwrap_or_default();
+        let required: HashSet<_> = shapes::required(schema).map(str::to_owned).collect();
         let mut properties = Schema::new();
         for (name, original) in declared
             .into_iter()
@@ -200,11 +205,11 @@ impl Rewrite<'_> {
         {
             let path = child_path(path, &name);
             let mut property = self.node(original, &path);
-            if self.subset == Subset::OpenAiStrict && !shapes::is_required(schema, &name) {
+            if self.subset == Subset::OpenAiStrict && !required.contains(&name) {
                 shapes::allow_null(&mut property);
             }
             let mut property = Value::Object(property);
-            if self.subset == Subset::Gemini {
+            if self.subset == Subset::Gemini && required.contains(&name) {
                 self.loosen_cycle(schema, &name, &mut property, &path);
             }
             properties.insert(name, property);
@@ -235,7 +240,6 @@ impl Rewrite<'_> {
     /// Gemini unrolls a cycle a few times and must then be free to leave the property out.
     fn loosen_cycle(&mut self, object: &mut Schema, name: &str, property: &mut Value, path: &str) {
         let in_cycle = path.starts_with("/$defs/")
-            && shapes::is_required(object, name)
             && shapes::descendants(property)
                 .iter()
                 .any(|node| node.get("$ref").is_some());
@@ -256,15 +260,7 @@ impl Rewrite<'_> {
             || schema.remove("patternProperties").is_some();
         // A root that lists nothing is how most servers spell "no parameters".
         let is_free_form = is_map || others.is_none() && !path.is_empty();
-        let required = schema
-            .get("required")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten();
-        for name in required
-            .filter_map(Value::as_str)
-            .filter(|name| !properties.contains_key(*name))
-        {
+        for name in shapes::required(schema).filter(|name| !properties.contains_key(*name)) {
             self.unsupported(&child_path(path, name), "is required but has no schema");
         }
         if properties.is_empty() && is_free_form {
@@ -284,7 +280,12 @@ impl Rewrite<'_> {
                 schema.entry("maxItems").or_insert(prefix.len().into());
             }
             if !self.subset.carries("prefixItems", &Value::Null) {
-                items = Some(shapes::union(prefix.iter().cloned().chain(items)));
+                items = Some(shapes::union(
+                    prefix
+                        .iter()
+                        .map(|item| self.references.copy(item))
+                        .chain(items),
+                ));
             }
             let prefix = prefix
                 .into_iter()

@@ -1,5 +1,7 @@
 //! Ways to say the same thing with other keywords.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::Schema;
@@ -19,16 +21,43 @@ pub(super) fn take_list(schema: &mut Schema, keyword: &str) -> Option<Vec<Value>
     schema.remove(keyword)?.as_array_mut().map(std::mem::take)
 }
 
+/// The types that a schema names. A list gives each of JSON's types at most once.
 pub(super) fn types(schema: &Schema) -> Vec<&str> {
-    match schema.get("type") {
-        Some(Value::Array(types)) => types.iter().filter_map(Value::as_str).collect(),
-        single => single.and_then(Value::as_str).into_iter().collect(),
+    const KNOWN: [&str; 7] = [
+        "null", "boolean", "integer", "number", "string", "array", "object",
+    ];
+    let Some(Value::Array(listed)) = schema.get("type") else {
+        return Vec::from_iter(schema.get("type").and_then(Value::as_str));
+    };
+    let mut types = Vec::new();
+    for name in listed.iter().filter_map(Value::as_str) {
+        if KNOWN.contains(&name) && !types.contains(&name) {
+            types.push(name);
+        }
     }
+    types
 }
 
-pub(super) fn is_required(schema: &Schema, name: &str) -> bool {
+pub(super) fn required(schema: &Schema) -> impl Iterator<Item = &str> {
     let required = schema.get("required").and_then(Value::as_array);
-    required.is_some_and(|required| required.iter().any(|key| key == name))
+    required.into_iter().flatten().filter_map(Value::as_str)
+}
+
+fn distinct(values: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let mut seen = HashSet::new();
+    values
+        .into_iter()
+        .filter(|value| seen.insert(value.to_string()))
+        .collect()
+}
+
+/// A schema for what both accept. It stays one flat list, however often it is added to.
+fn both(mut ours: Value, theirs: Value) -> Value {
+    match ours.get_mut("allOf") {
+        Some(Value::Array(parts)) => parts.push(theirs),
+        _ => ours = json!({ "allOf": [ours, theirs] }),
+    }
+    ours
 }
 
 fn push_new(list: &mut Vec<Value>, value: Value) {
@@ -39,11 +68,7 @@ fn push_new(list: &mut Vec<Value>, value: Value) {
 
 /// A schema for any of `options`, which is not empty.
 pub(super) fn union(options: impl IntoIterator<Item = Value>) -> Value {
-    let mut distinct = Vec::new();
-    options
-        .into_iter()
-        .for_each(|option| push_new(&mut distinct, option));
-    match <[Value; 1]>::try_from(distinct) {
+    match <[Value; 1]>::try_from(distinct(options)) {
         Ok([only]) => only,
         Err(several) => json!({ "anyOf": several }),
     }
@@ -56,15 +81,15 @@ pub(super) fn merge(schema: &mut Schema, other: Schema) -> Schema {
         match (keyword.as_str(), schema.get_mut(&keyword), value) {
             (_, None, value) => drop(schema.insert(keyword, value)),
             ("required", Some(Value::Array(ours)), Value::Array(theirs)) => {
-                theirs.into_iter().for_each(|name| push_new(ours, name));
+                *ours = distinct(ours.drain(..).chain(theirs));
             }
             ("properties", Some(Value::Object(ours)), Value::Object(theirs)) => {
                 for (name, theirs) in theirs {
-                    let both = match ours.remove(&name) {
-                        Some(ours) if ours != theirs => json!({ "allOf": [ours, theirs] }),
+                    let merged = match ours.remove(&name) {
+                        Some(ours) if ours != theirs => both(ours, theirs),
                         _ => theirs,
                     };
-                    ours.insert(name, both);
+                    ours.insert(name, merged);
                 }
             }
             (name, Some(ours), value) if *ours == value || OUTER.contains(&name) => {}

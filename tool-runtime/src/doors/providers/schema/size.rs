@@ -1,5 +1,7 @@
 //! The strict modes' limits on how much schema they compile.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::shapes;
@@ -50,13 +52,14 @@ pub(crate) fn anthropic_excesses<'a>(
         .flat_map(shapes::descendants)
         .filter_map(Value::as_object)
     {
+        let required: HashSet<_> = shapes::required(node).collect();
         for (name, property) in node
             .get("properties")
             .and_then(Value::as_object)
             .into_iter()
             .flatten()
         {
-            optional += usize::from(!shapes::is_required(node, name));
+            optional += usize::from(!required.contains(name.as_str()));
             unions += usize::from(property.get("anyOf").is_some());
         }
     }
