@@ -40,6 +40,9 @@ impl CallTool {
             true => options.caller().approver(Decision::Approve),
             false => options.caller().approver(Prompt),
         };
+        let only_reads = registry
+            .get(&self.name)
+            .is_ok_and(|tool| tool.definition().read_only);
         let mut call = Call::new(self.name, arguments).caller(caller);
         if let Some(key) = &options.idempotency_key {
             if !registry.store().is_durable() {
@@ -53,10 +56,19 @@ impl CallTool {
         }
         let output = registry.run(call.cancellation(interrupt::watch()?)).await?;
         show_actions(output.actions());
-        match console.is_terminal() {
-            true => console.line(printable(&indented(&output.json()))),
-            false => console.line(output.json()),
+        let text = match console.is_terminal() {
+            true => printable(&indented(&output.json())).into(),
+            false => output.json(),
+        };
+        if only_reads {
+            return console.line(text);
         }
+        console
+            .deliver(|out| writeln!(out, "{text}"))
+            .map_err(|error| {
+                let message = format!("the tool ran, but its result was not printed: {error}");
+                ToolError::failed(message).into()
+            })
     }
 }
 

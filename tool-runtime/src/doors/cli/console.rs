@@ -27,12 +27,20 @@ impl Console {
         &self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Failure> {
-        let mut out = BufWriter::new(&*self.0);
-        match write(&mut out).and_then(|()| out.flush()) {
+        match self.deliver(write) {
             // The reader has all it wants, as with `| head`.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             written => Ok(written?),
         }
+    }
+
+    /// As [`write`](Self::write), but a reader that has left is an error.
+    pub(super) fn deliver(
+        &self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut out = BufWriter::new(&*self.0);
+        write(&mut out).and_then(|()| out.flush())
     }
 
     pub(super) fn line(&self, text: impl Display) -> Result<(), Failure> {
