@@ -27,8 +27,8 @@ pub(crate) use consent::{Consent, SharedApprover};
 pub use journal::Journal;
 pub(crate) use link::{Link, Status};
 pub use memory::{Memory, MemoryMut, Recollection};
-pub(crate) use signals::ProgressSink;
 pub use signals::{Cancellation, Progress};
+pub(crate) use signals::{HasLeft, ProgressSink};
 pub use state::{State, StateMut};
 
 use crate::error::ToolError;
@@ -204,6 +204,12 @@ impl ToolContext {
     /// Whether the call has been cancelled or has run out of time. Blocking code should check this.
     pub fn is_cancelled(&self) -> bool {
         self.link.stop.is_cancelled()
+    }
+
+    /// Whether the client has left without cancelling, and gave no idempotency key, so that the
+    /// result will reach nobody. A reply can still be lost when this is false.
+    pub fn is_abandoned(&self) -> bool {
+        self.caller.get().is_some_and(|HasLeft(check)| check())
     }
 
     /// Waits until the call is cancelled or runs out of time. The tool may then return, but is

@@ -89,3 +89,7 @@ impl Progress {
 }
 
 pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
+
+/// A door's way to tell that its client has left. It travels among the caller's values.
+#[cfg_attr(not(feature = "_mcp-server"), allow(dead_code))]
+pub(crate) struct HasLeft(pub(crate) Box<dyn Fn() -> bool + Send + Sync>);

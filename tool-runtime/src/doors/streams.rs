@@ -23,6 +23,24 @@ pub(super) fn reserve_output() -> io::Result<Arc<File>> {
     Ok(output.insert(reserved).clone())
 }
 
+/// Whether the reader of `output` has closed its end, where the system tells that without a write.
+#[cfg_attr(not(unix), expect(unused_variables))]
+pub(super) fn is_unread(output: &File) -> bool {
+    #[cfg(unix)]
+    {
+        use filedescriptor::{POLLERR, POLLHUP, poll, pollfd};
+        let mut watched = [pollfd {
+            fd: output.as_raw_file_descriptor(),
+            events: 0,
+            revents: 0,
+        }];
+        poll(&mut watched, Some(std::time::Duration::ZERO)).is_ok()
+            && watched[0].revents & (POLLERR | POLLHUP) != 0
+    }
+    #[cfg(not(unix))]
+    false
+}
+
 /// The real standard input. Anyone else who reads it from now on finds it empty.
 pub(super) fn reserve_input() -> io::Result<File> {
     let (empty, _) = io::pipe()?;

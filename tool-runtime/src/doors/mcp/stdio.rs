@@ -14,6 +14,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{SetOnce, oneshot};
 
 use super::server::{Dispatcher, Outcome, Outline, Peer, Server};
+use crate::context::HasLeft;
 use crate::doors::streams;
 use crate::store::locked;
 
@@ -35,11 +36,11 @@ impl Server {
     pub async fn serve_stdio(self, shutdown: impl Future<Output = ()>) -> io::Result<()> {
         let (input, output) = (streams::reserve_input()?, streams::reserve_output()?);
         let dispatcher = Dispatcher::new(self, false);
-        let peer = Arc::new(Peer::new(
-            dispatcher.caller().clone(),
-            Some(String::new()),
-            None,
-        ));
+        let mut peer = Peer::new(dispatcher.caller().clone(), Some(String::new()), None);
+        // The end of the input proves nothing: a script closes it and then reads the replies.
+        let watched = output.clone();
+        peer.probe = Some(HasLeft(Box::new(move || streams::is_unread(&watched))));
+        let peer = Arc::new(peer);
         dispatcher.tasks.spawn(dispatcher.push_changes(&peer));
         let pipes = Arc::new(Pipes {
             dispatcher,

@@ -14,7 +14,7 @@ use super::reply::{Body, Reply};
 use super::request::{Id, Request};
 use super::revision::Revision;
 use crate::arguments::Input;
-use crate::context::{Cancellation, Progress};
+use crate::context::{Cancellation, HasLeft, Progress};
 use crate::json::{Document, Json, Node, Span};
 use crate::platform::BoxFuture;
 use crate::registry::{Call, Registry};
@@ -61,6 +61,12 @@ impl ToolCall {
             let asker = Asker::new(dispatcher, peer, terms, &call.caller);
             if let Some(asker) = asker.clone() {
                 call.caller = call.caller.approver(asker);
+            }
+            // A result that is kept under a key still reaches the retry.
+            if call.idempotency_key.is_none() {
+                let peer = peer.clone();
+                let has_left = HasLeft(Box::new(move || peer.has_left()));
+                call.caller = call.caller.with(has_left);
             }
             let token = request.meta.progress_token.and_then(Id::read);
             let reporter = token.map(|token| Reporter::new(peer.clone(), token));

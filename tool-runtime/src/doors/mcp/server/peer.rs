@@ -7,7 +7,7 @@ use tokio::sync::{Notify, SetOnce};
 
 use super::reply::put;
 use super::revision::Revision;
-use crate::context::Caller;
+use crate::context::{Caller, HasLeft};
 use crate::json::{Json, Node};
 use crate::store::locked;
 
@@ -53,6 +53,8 @@ pub(crate) struct Peer {
     pub(crate) outbox: Outbox,
     /// Set when nobody is left to read replies.
     pub(crate) gone: SetOnce<()>,
+    /// For a transport that would otherwise learn of that only when a write fails.
+    pub(crate) probe: Option<HasLeft>,
 }
 
 impl Peer {
@@ -67,7 +69,12 @@ impl Peer {
             handshake: Mutex::new(handshake),
             outbox: Outbox::default(),
             gone: SetOnce::new(),
+            probe: None,
         }
+    }
+
+    pub(super) fn has_left(&self) -> bool {
+        self.gone.initialized() || self.probe.as_ref().is_some_and(|HasLeft(check)| check())
     }
 
     pub(crate) fn handshake(&self) -> Option<Handshake> {
