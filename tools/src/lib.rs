@@ -29,3 +29,5 @@ pub mod vault;
 mod decimal;
 #[cfg(feature = "__net")]
 mod net;
+#[cfg(any(feature = "__net", feature = "vault"))]
+mod tls;

@@ -1,6 +1,5 @@
 //! JSON-RPC over HTTP. Providers put credentials anywhere in a URL, so none of it leaves this file.
 
-use std::error::Error;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -8,9 +7,11 @@ use std::time::Duration;
 use alloy_json_rpc::{RequestPacket, ResponsePacket, ResponsePayload};
 use alloy_transport::{TransportError, TransportErrorKind, TransportFut};
 use percent_encoding::percent_decode_str;
-use reqwest::{Client, Url, header, redirect};
+use reqwest::{Client, Url, header};
 use tool_runtime::ToolError;
 use tower_service::Service;
+
+use crate::tls;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REPLY_BYTES: usize = 64 << 20;
@@ -33,16 +34,7 @@ impl Http {
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| ToolError::failed("a node's URL starts with http:// or https://"))?;
-        // An error only means that the program has chosen its provider already.
-        #[allow(deprecated, reason = "ring builds without cmake")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let client = Client::builder()
-            .timeout(TIMEOUT)
-            .redirect(redirect::Policy::none())
-            .build()
-            .map_err(|error| {
-                ToolError::failed(format!("cannot set up HTTP: {}", root_cause(&error)))
-            })?;
+        let client = tls::client(|builder| builder.timeout(TIMEOUT)).map_err(ToolError::failed)?;
         Ok(Self(Arc::new(Endpoint {
             client,
             secrets: secrets_of(&url),
@@ -53,7 +45,7 @@ impl Http {
 
 impl Endpoint {
     async fn post(&self, request: RequestPacket) -> Result<ResponsePacket, String> {
-        let failure = |error: reqwest::Error| root_cause(&error.without_url());
+        let failure = |error: reqwest::Error| tls::root_cause(&error);
         let body = serde_json::to_vec(&request).map_err(|error| error.to_string())?;
         let post = self
             .client
@@ -136,11 +128,4 @@ fn secrets_of(url: &Url) -> Vec<String> {
         .collect();
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets
-}
-
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
 }

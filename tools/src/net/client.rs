@@ -1,4 +1,3 @@
-use std::error::Error;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -9,6 +8,7 @@ use tool_runtime::{ErrorKind, ToolError};
 use url::Url;
 
 use super::Headers;
+use crate::tls::{self, causes, root_cause};
 
 const ATTEMPTS: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -123,7 +123,7 @@ impl Client {
     pub async fn send(&self, request: &Request) -> Result<Reply, ToolError> {
         let client = self
             .built
-            .get_or_init(|| self.build())
+            .get_or_init(|| tls::client(self.configure))
             .as_ref()
             .map_err(ToolError::failed)?;
         let mut attempt = 1;
@@ -139,21 +139,6 @@ impl Client {
             }
             attempt += 1;
         }
-    }
-
-    fn build(&self) -> Result<reqwest::Client, String> {
-        // This fails only when the application has chosen a provider, which then serves us too.
-        #[allow(
-            deprecated,
-            reason = "ring builds without cmake; an application may install another provider"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let builder = reqwest::Client::builder()
-            .user_agent(concat!("tool-runtime/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none());
-        (self.configure)(builder)
-            .build()
-            .map_err(|error| format!("cannot set up HTTP: {}", root_cause(&error)))
     }
 }
 
@@ -204,17 +189,6 @@ fn pause_before_retry(
             .and_then(Reply::retry_after)
             .unwrap_or_else(backoff),
     )
-}
-
-fn causes(error: &reqwest::Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
-    std::iter::successors(error.source(), |&cause| cause.source())
-}
-
-/// The innermost cause. reqwest's own message holds the URL, which may hold a secret.
-fn root_cause(error: &reqwest::Error) -> String {
-    causes(error)
-        .last()
-        .map_or_else(|| "no cause given".into(), ToString::to_string)
 }
 
 /// The error with which a resolver turned an address down.
