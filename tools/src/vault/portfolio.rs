@@ -140,7 +140,7 @@ impl Operation for Rebalance<'_> {
             && after.percent(4) != before.percent(4)
         {
             return Err(ToolError::failed(format!(
-                "rebalancing would take {change}, which is critical"
+                "rebalancing would take {change}, which is critical; deleverage first, or leave that strategy a larger weight"
             )));
         }
         let moves = [("call back", flows.returned), ("invest", flows.invested)]

@@ -31,4 +31,5 @@ mod recovery;
 mod scenarios;
 mod tap;
 mod traffic;
+mod unheard;
 mod world;

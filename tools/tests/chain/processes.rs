@@ -69,27 +69,6 @@ async fn processes_share_one_new_sandbox() {
     );
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_result_that_could_not_be_printed_is_given_to_the_retry() {
-    let (home, deposit) = (Home::new(), [&DEPOSIT[..], &["--sandbox"]].concat());
-    home.write("output", "");
-    let read_only = std::fs::File::open(home.0.path().join("output")).unwrap();
-    assert!(
-        !home
-            .command(&deposit)
-            .stdout(read_only)
-            .status()
-            .await
-            .unwrap()
-            .success()
-    );
-    assert!(home.json(&deposit).await["recovered"].is_string());
-    assert_eq!(
-        home.json(&["--sandbox", "call", "get_vault_state"]).await["human"]["totalSupply"],
-        "5"
-    );
-}
-
 /// Starts eight processes at once, and counts their distinct transactions.
 async fn deposit_together(home: &Home, arguments: &[&str]) -> usize {
     let mut hashes = HashSet::new();

@@ -18,6 +18,9 @@ on_both_nodes!(
     a_refused_send_leaves_no_gap,
     a_nonce_taken_from_outside_is_noticed,
     a_missing_receipt_is_not_taken_for_a_failure,
+    a_lagging_node_does_not_pass_one_payment_off_as_two,
+    an_old_deleverage_does_not_answer_a_new_call,
+    a_keyed_call_is_followed_up_under_a_new_key,
 );
 
 pub async fn deposit_five(world: &World) -> Result<Value, ToolError> {
@@ -260,5 +263,50 @@ async fn a_missing_receipt_is_not_taken_for_a_failure(node: Node) {
     assert_eq!(unknown_hash(&deposit_five(&world).await.unwrap_err()), hash);
     world.tap.mend();
     assert_eq!(deposit_five(&world).await.unwrap()["tx"], hash);
+    assert_eq!(world.shares().await, "5");
+}
+
+async fn a_lagging_node_does_not_pass_one_payment_off_as_two(node: Node) {
+    let world = World::new(node).await;
+    world.approve_all().await;
+    let spent = json!(format!("{:#x}", world.nonce().await));
+    let first = deposit_five(&world).await.unwrap();
+    let mut trips = 0..;
+    world.tap.spoil(move |_| match trips.next() {
+        Some(0 | 1) => Mishap::Answer("eth_getTransactionCount", Ok(spent.clone())),
+        _ => Mishap::None,
+    });
+    let second = deposit_five(&world).await.unwrap();
+    assert_eq!(world.shares().await, "10");
+    assert_eq!(first.get("repeated"), None);
+    let repeated = second["repeated"].as_str().unwrap();
+    assert!(repeated.contains(first["tx"].as_str().unwrap()));
+}
+
+async fn an_old_deleverage_does_not_answer_a_new_call(node: Node) {
+    let world = World::new(node).await.invested().await;
+    let one_loop = json!({"maxLoops": 1});
+    world.set_price("155").await;
+    let hash = cut_off(&world, "auto_deleverage", one_loop.clone(), true).await;
+    world.wait(DAY).await;
+    let later = world.ok("auto_deleverage", one_loop).await;
+    assert!(later["tx"] != hash && later.get("recovered").is_none());
+}
+
+async fn a_keyed_call_is_followed_up_under_a_new_key(node: Node) {
+    let world = World::new(node).await;
+    world.approve_all().await;
+    let deposit = |key| {
+        let call = Call::new("vault_deposit", json!({"amount": "5"}));
+        world
+            .registry
+            .run(call.caller(approving()).idempotency_key(key))
+    };
+    world.tap.cut_at_send(true);
+    let error = deposit("first").await.unwrap_err();
+    world.tap.mend();
+    assert_says(&error, "a new idempotency key");
+    let hash = unknown_hash(&deposit("first").await.unwrap_err());
+    assert!(deposit("second").await.unwrap().json().contains(&hash));
     assert_eq!(world.shares().await, "5");
 }

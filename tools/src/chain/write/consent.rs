@@ -10,6 +10,7 @@ use super::rehearsal::Rehearsal;
 use super::{Plan, Writer};
 use crate::chain::decimal;
 
+const LAST_PAYMENT: &str = "last-payment";
 const REPEAT_WINDOW: Duration = Duration::from_secs(3600);
 
 /// A result can be lost after the tool has returned it. Only the approver can tell the retry of
@@ -28,15 +29,6 @@ impl Writer<'_> {
         shown: &Rehearsal,
         budget: U256,
     ) -> Result<(), ToolError> {
-        let last: Option<LastPayment> = self
-            .ctx
-            .journal(Scope::User)
-            .get(&self.key("last-payment"))
-            .await?;
-        let repeated = last.filter(|last| {
-            last.intent == self.intent(plan)
-                && last.at.elapsed().unwrap_or_default() < REPEAT_WINDOW
-        });
         let place = if shown.origin.sandbox {
             "the sandbox".to_owned()
         } else {
@@ -50,12 +42,28 @@ impl Writer<'_> {
         let mut preview = format!(
             "{summary}\nSigned by {signer} on {place}. Gas costs at most {fee} of the chain's coin."
         );
-        if let Some(LastPayment { hash, .. }) = repeated {
-            preview += &format!(
-                "\nThe same payment was made within the last hour, in transaction {hash}."
-            );
+        if let Some(repetition) = self.repetition(plan, None).await? {
+            preview += &format!("\n{repetition}");
         }
         self.ctx.confirm(preview).await
+    }
+
+    /// Says so if the user's last payment was recent and the same, and is not the transaction `own`.
+    pub(super) async fn repetition(
+        self,
+        plan: &Plan,
+        own: Option<B256>,
+    ) -> Result<Option<String>, ToolError> {
+        let journal = self.ctx.journal(Scope::User);
+        let last: Option<LastPayment> = journal.get(&self.key(LAST_PAYMENT)).await?;
+        let repeated = last.filter(|last| {
+            last.intent == self.intent(plan)
+                && Some(last.hash) != own
+                && last.at.elapsed().unwrap_or_default() < REPEAT_WINDOW
+        });
+        Ok(repeated.map(|LastPayment { hash, .. }| {
+            format!("The same payment was made within the last hour, in transaction {hash}.")
+        }))
     }
 
     pub(super) async fn remember_payment(self, plan: &Plan, hash: B256) -> Result<(), ToolError> {
@@ -66,7 +74,7 @@ impl Writer<'_> {
         };
         self.ctx
             .journal(Scope::User)
-            .put(&self.key("last-payment"), &payment)
+            .put(&self.key(LAST_PAYMENT), &payment)
             .await
     }
 }

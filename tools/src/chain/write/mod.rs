@@ -4,6 +4,7 @@
 mod consent;
 mod delivery;
 mod fees;
+mod lag;
 mod outbox;
 mod rehearsal;
 mod tracking;
@@ -120,6 +121,9 @@ pub struct Transaction {
     /// Present when this is the outcome of an earlier call that was cut off, and nothing new was sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recovered: Option<String>,
+    /// Present when this payment was made in addition to an identical one within the last hour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeated: Option<String>,
     /// Where it was mined.
     pub chain: Origin,
 }
@@ -168,7 +172,7 @@ impl Writer<'_> {
             return self.conclude(outbox, &plan, operation, receipt, true).await;
         }
         let current = self
-            .confirm_rehearsal(&plan, operation, &shown)
+            .rehearse_caught_up(&plan, operation, &shown)
             .await
             .map_err(nothing_sent)?;
         let mut nonce = current
@@ -205,6 +209,7 @@ impl Writer<'_> {
                 price,
                 hash,
                 signed_at,
+                signed_time: current.timestamp,
                 stage: Stage::InFlight,
             };
             nonce += 1;
@@ -261,7 +266,9 @@ impl Writer<'_> {
             };
             operation.effect(&receipt.logs).map_err(failure)
         });
+        let repeated = self.repetition(plan, Some(hash)).await;
         let transaction = Transaction {
+            repeated: repeated.unwrap_or_default(),
             tx: hash.to_string(),
             gas_used: receipt.gas_used.to(),
             recovered: recovered.then(|| "An identical earlier call was cut off. This is its outcome; nothing new was sent.".to_owned()),
@@ -283,6 +290,8 @@ impl Writer<'_> {
         }
         match self.delivery.filter(|_| paid) {
             Some(delivery) => delivery.hold(outbox.park(hash)).await,
+            // Nobody will hear this result, so it stays on record for the retry.
+            None if paid && self.ctx.is_abandoned() => {}
             None => drop(outbox.forget(hash).await),
         }
         Ok((effect?, transaction))

@@ -12,9 +12,12 @@ use tool_runtime::{ErrorKind, Scope, ToolContext, ToolError};
 use super::fees::Price;
 use super::tracking::Fate;
 use super::{Writer, nothing_sent};
+use crate::chain::Reads;
 use crate::chain::wire::{Call, Receipt};
 
 const OUTBOX: &str = "outbox";
+/// How long after signing an identical call is still a retry, for a write that is not a payment.
+const RETRY_WINDOW_SECONDS: u64 = 600;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Sent {
@@ -28,6 +31,8 @@ pub(super) struct Sent {
     pub hash: B256,
     /// A block at which the nonce was still free.
     pub signed_at: u64,
+    /// The chain's time at signing, in Unix seconds.
+    pub signed_time: u64,
     pub stage: Stage,
 }
 
@@ -43,7 +48,7 @@ pub(super) enum Stage {
 impl Sent {
     fn outcome_unknown(&self, why: &str) -> ToolError {
         let (hash, action) = (self.hash, &self.action);
-        let advice = "Call again with the same arguments: that follows this transaction up and cannot pay twice";
+        let advice = "Call again with the same arguments (and a new idempotency key, if this call had one): that follows this transaction up and cannot pay twice";
         ToolError::new(
             ErrorKind::OutcomeUnknown,
             format!(
@@ -135,7 +140,7 @@ impl<'a> Outbox<'a> {
                     ))),
                 })?;
             let stage = match fate {
-                Fate::Mined(receipt) if is_ours => {
+                Fate::Mined(receipt) if is_ours && self.still_answers(&sent).await? => {
                     claimed = Some(receipt);
                     Some(Stage::Unclaimed)
                 }
@@ -173,6 +178,16 @@ impl<'a> Outbox<'a> {
                 .await?;
         }
         Ok(claimed)
+    }
+
+    /// Whether `sent` answers an identical call made now. Yesterday's deleverage does nothing for
+    /// today's risk, whereas a payment must not be repeated however late its retry comes.
+    async fn still_answers(&self, sent: &Sent) -> Result<bool, ToolError> {
+        if sent.is_payment {
+            return Ok(true);
+        }
+        let head = self.writer.chain.read_latest(&Reads::new()).await?;
+        Ok(head.timestamp().saturating_sub(sent.signed_time) < RETRY_WINDOW_SECONDS)
     }
 
     /// Records, sends and waits for the receipt. The record stays until [`forget`](Self::forget).
@@ -234,16 +249,21 @@ impl<'a> Outbox<'a> {
 
     /// Tracks `sent`, or the copy with a higher fee that someone's wallet has replaced it with.
     async fn fate(&self, sent: &mut Sent, raw: Option<&Bytes>) -> Result<Fate, String> {
-        match self.writer.track(sent, raw).await? {
+        let fate = match self.writer.track(sent, raw).await? {
             Fate::Replaced {
                 by,
                 same_call: true,
             } if self.entries.iter().all(|other| other.hash != by) => {
                 sent.hash = by;
-                self.writer.track(sent, None).await
+                self.writer.track(sent, None).await?
             }
-            fate => Ok(fate),
+            fate => fate,
+        };
+        if matches!(fate, Fate::Mined(_)) && sent.stage != Stage::Unclaimed {
+            // Only a precaution, so a store that fails now must not hide the outcome.
+            let _ = self.writer.remember_mined(sent.nonce).await;
         }
+        Ok(fate)
     }
 
     fn untraceable(&self, sent: &Sent) -> ToolError {

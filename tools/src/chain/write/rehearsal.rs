@@ -20,6 +20,8 @@ const METHOD_NOT_FOUND: i64 = -32601;
 pub(super) struct Rehearsal {
     pub terms: Terms,
     pub origin: Origin,
+    /// The block's time, in Unix seconds.
+    pub timestamp: u64,
     /// The limit for the call itself.
     pub gas: u64,
     pub approval_gas: u64,
@@ -27,7 +29,7 @@ pub(super) struct Rehearsal {
     pub balance: U256,
     base_fee: u128,
     tip: u128,
-    mined_nonce: u64,
+    pub mined_nonce: u64,
     pending_nonce: u64,
 }
 
@@ -193,6 +195,7 @@ impl Writer<'_> {
         Ok(Rehearsal {
             terms: operation.terms(&effect, &before, &after)?,
             origin,
+            timestamp: before.timestamp(),
             gas: gas_limit(main.gas_used.to()).min(AMPLE_GAS),
             approval_gas,
             needs_approval,

@@ -1,0 +1,56 @@
+//! Waiting for a node that has not yet seen this account's last transaction.
+//!
+//! Behind a load balancer, the next request may reach a node that is a block behind the one that
+//! gave a receipt. It would offer a spent nonce, and an identical payment signed with that nonce
+//! would be reported as made on the strength of the first one's receipt.
+
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use tool_runtime::{Scope, ToolError};
+
+use super::rehearsal::Rehearsal;
+use super::{Operation, Plan, Writer};
+
+const LAST_MINED: &str = "last-mined";
+/// A node that disagrees for longer is believed, since chains are also reset and reorganised.
+const LONGEST_LAG: Duration = Duration::from_secs(15);
+const PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(Serialize, Deserialize)]
+struct LastMined {
+    nonce: u64,
+    at: SystemTime,
+}
+
+impl Writer<'_> {
+    pub(super) async fn remember_mined(self, nonce: u64) -> Result<(), ToolError> {
+        let at = SystemTime::now();
+        self.ctx
+            .journal(Scope::Store)
+            .put(&self.key(LAST_MINED), &LastMined { nonce, at })
+            .await
+    }
+
+    /// Confirms the rehearsal, on a node that has caught up.
+    pub(super) async fn rehearse_caught_up(
+        self,
+        plan: &Plan,
+        operation: &impl Operation,
+        shown: &Rehearsal,
+    ) -> Result<Rehearsal, ToolError> {
+        let journal = self.ctx.journal(Scope::Store);
+        let last: Option<LastMined> = journal.get(&self.key(LAST_MINED)).await?;
+        loop {
+            let current = self.confirm_rehearsal(plan, operation, shown).await?;
+            let is_behind = last.as_ref().is_some_and(|last| {
+                let age = last.at.elapsed().unwrap_or_else(|ahead| ahead.duration());
+                current.mined_nonce <= last.nonce && age < LONGEST_LAG
+            });
+            if !is_behind {
+                return Ok(current);
+            }
+            tokio::time::sleep(PAUSE).await;
+        }
+    }
+}
