@@ -37,6 +37,9 @@ impl Root {
             private: Vec::new(),
             private_inside: Vec::new(),
         };
+        // A root of `/` would otherwise offer `/proc/self/environ`, and every key in it.
+        #[cfg(target_os = "linux")]
+        let root = root.hide("/proc")?;
         // `.env` is often a link to a file whose own name has no dot.
         let settings = real.join(".env");
         if settings.is_file() {

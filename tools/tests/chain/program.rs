@@ -264,3 +264,20 @@ async fn the_file_tools_cannot_reach_keys_or_records() {
         );
     }
 }
+
+#[cfg(feature = "files")]
+#[tokio::test]
+async fn an_imported_list_of_servers_is_out_of_the_file_tools_reach() {
+    let home = Home::new();
+    home.write("servers.json", r#"{"mcpServers": {}}"#);
+    let read = [
+        "call",
+        "file_read",
+        r#"{"path": "servers.json"}"#,
+        "--root",
+        ".",
+    ];
+    home.says(&read, 0, "mcpServers").await;
+    let importing = [&read[..], &["--import", "servers.json"]].concat();
+    home.says(&importing, 1, "out of reach").await;
+}

@@ -98,6 +98,12 @@ impl Options {
         }
     }
 
+    /// The files that `--import` names. They hold other servers' keys and commands to run.
+    #[cfg(feature = "mcp-client")]
+    pub fn imported_files(&self) -> &[std::path::PathBuf] {
+        &self.import
+    }
+
     /// Builds the registry as these options ask. A store set on `tools` yields only to `--store`.
     ///
     /// # Errors

@@ -103,7 +103,8 @@ fn run() -> Result<ExitCode, Failure> {
         store.path().map(PathBuf::from),
         sandbox_file,
     ];
-    let private: Vec<_> = private.into_iter().flatten().collect();
+    let mut private: Vec<_> = private.into_iter().flatten().collect();
+    private.extend_from_slice(options.imported_files());
 
     let delivery = Delivery::default();
     let vault = match command {

@@ -186,3 +186,16 @@ async fn permissions_survive_and_are_respected() {
         )
         .await;
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn the_widest_root_keeps_process_environments_private() {
+    Agent::alone(tool_runtime::discover!(tools::files).provide(Root::open("/").unwrap()))
+        .fails(
+            "file_list",
+            json!({ "path": "proc/self" }),
+            ErrorKind::Denied,
+            "private",
+        )
+        .await;
+}
