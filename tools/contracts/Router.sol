@@ -56,11 +56,14 @@ contract Router {
             if (held >= target) continue;
             uint256 idle = vault.totalAssets();
             uint256 amount = target - held < idle ? target - held : idle;
-            if (amount <= tolerance) continue;
-            vault.moveToStrategy(address(strategies[i]), amount);
-            _attempt(strategies[i], abi.encodeCall(Strategy.invest, amount));
+            if (amount > tolerance) moveFundsToStrategy(strategies[i], amount);
         }
         emit Rebalanced(vault.totalManagedAssets());
+    }
+
+    function moveFundsToStrategy(Strategy strategy, uint256 amount) public onlyOwner {
+        vault.moveToStrategy(address(strategy), amount);
+        _attempt(strategy, abi.encodeCall(Strategy.invest, amount));
     }
 
     function harvestAll() external onlyOwner {

@@ -351,3 +351,17 @@ async fn parameters_and_pausing_take_effect(node: Node) {
     world.ok("auto_deleverage", json!({"maxLoops": 1})).await;
     assert_eq!(world.run("check_liquidation_risk").await["level"], "safe");
 }
+
+#[tokio::test]
+async fn the_owner_can_fund_one_strategy_directly() {
+    alloy_sol_types::sol! { function moveFundsToStrategy(address strategy, uint256 amount); }
+    let world = World::new(Node::Sandbox).await;
+    world.deposit("100").await;
+    let (strategy, amount) = (world.at.aave_strategy, wei("30"));
+    let funding = moveFundsToStrategyCall { strategy, amount };
+    world
+        .send(tools::sandbox::OWNER, world.at.router, funding)
+        .await;
+    let states = world.run("get_strategy_states").await;
+    assert_near(&states["strategies"][1]["human"]["balance"], 30.0);
+}
