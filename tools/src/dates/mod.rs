@@ -97,6 +97,11 @@ pub async fn date_time(
     input_format: Option<String>,
 ) -> Result<Moment, ToolError> {
     use Operation::{Add, Convert, Difference, Format, Now, Parse};
+    // Models that fill in every parameter leave the unused ones empty.
+    let [timezone, to_timezone, duration, end, format, input_format] =
+        [timezone, to_timezone, duration, end, format, input_format]
+            .map(|text| text.filter(|text| !text.is_empty()));
+    let date = date.filter(|date| operation != Now || !date.is_empty());
     for (pointer, is_wrong, message) in [
         (
             "/date",
@@ -142,7 +147,7 @@ pub async fn date_time(
         .as_deref()
         .map_or_else(|| Ok(Written::now()), read)
         .map_err(at("/date"))?;
-    let is_local = matches!(written, Written::Local(_) | Written::Day(_));
+    let is_local = !matches!(written, Written::Exact(_));
     if is_local && home.is_none() && (operation == Convert || target.is_some()) {
         return Err(at("/timezone")(
             "the date has no offset, so say which zone it is in".into(),
@@ -195,9 +200,19 @@ fn at(pointer: &'static str) -> impl Fn(String) -> ToolError {
 
 /// Days and longer move the calendar and keep the clock time; hours and shorter really pass.
 fn add(start: &ZonedDateTime, duration: &str) -> Result<ZonedDateTime, String> {
-    let span: Span = duration
-        .trim()
-        .replace(" and ", " ")
+    // Single letters keep their case, since `1M` may mean a month and `1m` is a minute.
+    let words = duration.split_whitespace().map(|word| {
+        let is_word = word.len() > 1 && !word.contains(|c: char| c.is_ascii_digit());
+        if is_word {
+            word.to_lowercase()
+        } else {
+            word.to_owned()
+        }
+    });
+    let span: Span = words
+        .filter(|word| word != "and")
+        .collect::<Vec<_>>()
+        .join(" ")
         .parse()
         .map_err(|error| {
             format!("write a duration such as `2 days 3 hours`, `P1M` or `-90 minutes` ({error})")

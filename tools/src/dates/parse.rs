@@ -47,6 +47,8 @@ const NAMES: [&str; 20] = [
 /// A date with as much as its text says.
 pub(super) enum Written {
     Day(Date),
+    /// So many days from today, which depends on the zone.
+    Relative(i8),
     Local(DateTime),
     Exact(ZonedDateTime),
 }
@@ -73,6 +75,10 @@ impl Written {
             Self::Day(day) => day
                 .to_zoned_datetime(home)
                 .map_err(|error| error.to_string()),
+            Self::Relative(days) => {
+                let today = Timestamp::now().to_zoned_datetime(home).date();
+                Self::Day(today.saturating_add(jiff::Span::new().days(days))).place(zone)
+            }
             Self::Local(local) => zone::place(local, &home),
             Self::Exact(moment) if zone.is_some() => Ok(moment.with_time_zone(home)),
             Self::Exact(moment) => Ok(moment),
@@ -83,8 +89,12 @@ impl Written {
 /// Reads a date by `pattern`, or else in any common form that has one meaning.
 pub(super) fn date(text: &str, pattern: Option<&str>) -> Result<Written, String> {
     let text = text.trim();
-    if text.eq_ignore_ascii_case("now") {
-        return Ok(Written::now());
+    match text.to_ascii_lowercase().as_str() {
+        "now" => return Ok(Written::now()),
+        "yesterday" => return Ok(Written::Relative(-1)),
+        "today" => return Ok(Written::Relative(0)),
+        "tomorrow" => return Ok(Written::Relative(1)),
+        _ => {}
     }
     if let Some(pattern) = pattern {
         return by_pattern(text, pattern)
@@ -95,14 +105,26 @@ pub(super) fn date(text: &str, pattern: Option<&str>) -> Result<Written, String>
     }
     let iso_error = match Pieces::parse(text) {
         Ok(pieces) => return iso(text, &pieces),
-        Err(error) => error,
+        Err(error) if text.get(4..5) == Some("-") => format!(" ({error})"),
+        Err(_) => String::new(),
     };
+    // JavaScript follows the offset with the zone's name in brackets.
+    if let Some((exact, _)) = text
+        .strip_suffix(')')
+        .and_then(|text| text.split_once(" ("))
+        && let Ok(exact @ Written::Exact(_)) = date(exact, None)
+    {
+        return Ok(exact);
+    }
+    if let Some(reordered) = year_before_time(text) {
+        return date(&reordered, None);
+    }
     if let Some((local, zone)) = split_zone(text) {
         let zone = zone::find(zone)?;
         return date(local, None)?.place(Some(&zone)).map(Written::Exact);
     }
     prose(text)?.ok_or_else(|| {
-        format!("`{text}` is not a valid date in a known form; write it as `2025-03-09T14:30:00`, or give `inputFormat` ({iso_error})")
+        format!("`{text}` is not a valid date in a known form; write it as `2025-03-09T14:30:00`, or give `inputFormat`{iso_error}")
     })
 }
 
@@ -114,6 +136,16 @@ fn unix(text: &str) -> Option<Timestamp> {
         13 => Timestamp::from_millisecond(count).ok(),
         _ => None,
     }
+}
+
+/// Reorders `Sun Mar 9 14:30:00 UTC 2025`, as `date` and `git log` write it.
+fn year_before_time(text: &str) -> Option<String> {
+    let mut words: Vec<&str> = text.split_whitespace().collect();
+    let time = words.iter().position(|word| word.contains(':'))?;
+    let is_year = |word: &&str| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
+    let year = time + words[time..].iter().position(is_year)?;
+    words[time..=year].rotate_right(1);
+    Some(words.join(" "))
 }
 
 fn iso(text: &str, pieces: &Pieces<'_>) -> Result<Written, String> {
@@ -174,7 +206,7 @@ fn prose(text: &str) -> Result<Option<Written>, String> {
         ""
     };
     let mut readings: Vec<DateTime> = Vec::new();
-    let mut has_time = false;
+    let (mut has_time, mut contradiction) = (false, None);
     for day in DAYS
         .iter()
         .filter(|day| BrokenDownTime::parse_prefix(format!("{weekday}{day}"), &plain).is_ok())
@@ -183,6 +215,15 @@ fn prose(text: &str) -> Result<Option<Written>, String> {
             let Ok(parts) = BrokenDownTime::parse(format!("{weekday}{day}{time}"), &plain) else {
                 continue;
             };
+            if let Some(named) = parts.weekday()
+                && let Some(day) = date_without_weekday(&parts)
+                && day.weekday() != named
+            {
+                contradiction = Some(format!(
+                    "`{text}` contradicts itself: {day} is a {}",
+                    day.strftime("%A")
+                ));
+            }
             // `%Y` would read the `24` of `1/2/24` as the year 24.
             if let Some(local) = parts
                 .to_datetime()
@@ -195,7 +236,7 @@ fn prose(text: &str) -> Result<Option<Written>, String> {
         }
     }
     match readings[..] {
-        [] => Ok(None),
+        [] => contradiction.map_or(Ok(None), Err),
         [local] if has_time => Ok(Some(Written::Local(local))),
         [local] => Ok(Some(Written::Day(local.date()))),
         [first, second, ..] => Err(format!(
@@ -206,12 +247,17 @@ fn prose(text: &str) -> Result<Option<Written>, String> {
     }
 }
 
+fn date_without_weekday(parts: &BrokenDownTime) -> Option<Date> {
+    Date::new(parts.year()?, parts.month()?, parts.day()?).ok()
+}
+
 fn simplify(text: &str) -> String {
     let lower = text
         .to_lowercase()
         .replace(',', " ")
         .replace("a.m.", "am")
-        .replace("p.m.", "pm");
+        .replace("p.m.", "pm")
+        .replace(" noon", " 12 pm");
     let words = lower
         .split_whitespace()
         .filter(|word| !matches!(*word, "at" | "of" | "the"))

@@ -1,6 +1,7 @@
 //! Counting, searching and transforming text in any script. Needs no settings, and runs on
 //! WebAssembly.
 
+mod links;
 mod numbers;
 mod summary;
 mod transform;

@@ -1,10 +1,9 @@
-use linkify::{LinkFinder, LinkKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tool_runtime::tool;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::numbers;
+use super::{links, numbers};
 use crate::decimal::Decimal;
 
 /// Finds past this many are counted but not listed.
@@ -81,10 +80,10 @@ pub async fn text_summary(
             summary.without_spaces = Some(visible);
         }
         Analysis::ExtractEmails => {
-            summary.emails = Some(list(links(text, LinkKind::Email), &mut summary.count));
+            summary.emails = Some(list(links::emails(text), &mut summary.count));
         }
         Analysis::ExtractUrls => {
-            summary.urls = Some(list(links(text, LinkKind::Url), &mut summary.count));
+            summary.urls = Some(list(links::urls(text), &mut summary.count));
         }
         Analysis::ExtractNumbers => {
             let mut ambiguous = Vec::new();
@@ -124,17 +123,4 @@ fn count_words(text: &str) -> usize {
 
 fn is_ideograph_or_kana(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}')
-}
-
-fn links(text: &str, kind: LinkKind) -> impl Iterator<Item = String> {
-    // The finder takes all non-ASCII characters for letters, other scripts' punctuation included.
-    let ends_link = |c: char| {
-        matches!(c, '\u{3000}'..='\u{3003}' | '\u{3008}'..='\u{3011}')
-            || "，：；！？（）“”‘’«»…،।".contains(c)
-    };
-    let mut finder = LinkFinder::new();
-    finder.kinds(&[kind]);
-    text.split(move |c: char| !c.is_ascii() && ends_link(c))
-        .flat_map(move |part| finder.links(part))
-        .map(|link| link.as_str().to_owned())
 }

@@ -51,7 +51,7 @@ pub async fn string_transform(
         Transformation::Trim => text
             .trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
             .to_owned(),
-        Transformation::Slug => slug::slugify(text),
+        Transformation::Slug => slug::slugify(text.replace(['\'', '’'], "")),
     };
     let original = (text.len() <= MAX_ECHOED_BYTES).then(|| text.to_owned());
     Transformed {

@@ -50,6 +50,13 @@ async fn every_spelling_with_one_meaning_is_read() {
             "2025-03-09T14:30:00+00:00",
         ),
         ("9 Sept. 2025 12 AM", "2025-09-09T00:00:00+00:00"),
+        ("March 9, 2025 at noon", "2025-03-09T12:00:00+00:00"),
+        (
+            "Sun Mar 09 2025 14:30:00 GMT-0500 (Eastern Standard Time)",
+            "2025-03-09T14:30:00-05:00",
+        ),
+        ("Sun Mar  9 14:30:00 UTC 2025", "2025-03-09T14:30:00+00:00"),
+        ("Sun Mar 9 14:30:00 2025 -0500", "2025-03-09T14:30:00-05:00"),
         ("25/12/2025", "2025-12-25T00:00:00+00:00"),
         ("12/25/2025", "2025-12-25T00:00:00+00:00"),
         ("05/05/2025", "2025-05-05T00:00:00+00:00"),
@@ -92,6 +99,7 @@ async fn arithmetic_knows_clock_changes_and_short_months() {
         ("2025-03-08 12:00", "1 day", "2025-03-09T12:00:00-04:00"),
         ("2025-03-08 12:00", "24 hours", "2025-03-09T13:00:00-04:00"),
         ("2025-11-02 00:30", "PT2H", "2025-11-02T01:30:00-05:00"),
+        ("2024-01-31", "1 Year", "2025-01-31T00:00:00-05:00"),
         ("2024-01-31", "P1M", "2024-02-29T00:00:00-05:00"),
         (
             "2025-01-10",
@@ -126,7 +134,8 @@ async fn anything_ambiguous_is_refused_with_the_reason() {
         (parse("2025-07-01T09:00-05:00[America/New_York]"), "offset"),
         (parse("1/2/25"), "/date"),
         (parse("2025-02-30"), "/date"),
-        (parse("Monday, March 9, 2025"), "/date"),
+        (parse("Monday, March 9, 2025"), "is a Sunday"),
+        (parse("2025-07-01 09:00 (Tokyo)"), "known form"),
         (parse("March 2025"), "/date"),
         (parse("Mar 9 2025 13 PM"), "/date"),
         (parse("2025"), "/date"),
@@ -160,4 +169,15 @@ async fn anything_ambiguous_is_refused_with_the_reason() {
             .fails("date_time", arguments, ErrorKind::InvalidArguments, words)
             .await;
     }
+}
+
+#[tokio::test]
+async fn today_is_the_day_in_the_zone_and_empty_parameters_are_unused() {
+    let zone = "Pacific/Kiritimati";
+    let now = json!({ "timezone": zone, "date": "", "duration": "", "format": "" });
+    let day = |moment: &Value| moment["iso"].as_str().unwrap()[..10].to_owned();
+    let before = day(&date_time(now.clone()).await);
+    let today = date_time(json!({ "operation": "parse", "date": "Today", "timezone": zone })).await;
+    assert!([before, day(&date_time(now).await)].contains(&day(&today)));
+    assert!(today["iso"].as_str().unwrap().ends_with("T00:00:00+14:00"));
 }

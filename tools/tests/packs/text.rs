@@ -47,6 +47,33 @@ async fn links_end_where_the_sentence_takes_over() {
 }
 
 #[tokio::test]
+async fn links_leave_out_the_markup_and_unspaced_prose_that_touch_them() {
+    for text in [
+        "'a@b.com'",
+        "**a@b.com**",
+        "`a@b.com`",
+        "|Ada|a@b.com|",
+        "email=a@b.com",
+        "https://x.io/join?to=a@b.com&n=1",
+        "请联系a@b.com谢谢",
+        "a@b.com으로",
+    ] {
+        let found = summary("extract_emails", text).await;
+        assert_eq!(found["emails"], json!(["a@b.com"]), "{text}");
+    }
+    for whole in ["o'neil@b.com", "list+a=b.com@x.io", "用户@例子.cn"] {
+        assert_eq!(
+            summary("extract_emails", whole).await["emails"],
+            json!([whole])
+        );
+    }
+    assert_eq!(
+        summary("extract_urls", "访问https://a.com和https://b.cn/x页").await["urls"],
+        json!(["https://a.com", "https://b.cn/x页"])
+    );
+}
+
+#[tokio::test]
 async fn numbers_are_read_as_people_write_them() {
     for (text, numbers) in [
         (
@@ -108,6 +135,7 @@ async fn transforms_respect_every_script() {
         ("trim", "\u{feff}\u{3000} a b\u{a0}\n", "a b"),
         ("slug", " --Crème Bru\u{302}le\u{301}e! ", "creme-brulee"),
         ("slug", "Привет, мир", "privet-mir"),
+        ("slug", "It's Ada’s", "its-adas"),
     ] {
         let result = agent
             .ok(
