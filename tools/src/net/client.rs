@@ -1,7 +1,9 @@
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
+use reqwest::header::{
+    CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER,
+};
 use reqwest::{ClientBuilder, Method, StatusCode};
 use tokio::time::{Instant, sleep, timeout_at};
 use tool_runtime::{ErrorKind, ToolError};
@@ -148,6 +150,9 @@ async fn exchange(client: &reqwest::Client, request: &Request) -> reqwest::Resul
         .headers(request.headers.clone());
     if let Some(body) = &request.body {
         builder = builder.body(body.clone());
+    } else if matches!(request.method, Method::POST | Method::PUT | Method::PATCH) {
+        // Some servers answer 411 without it.
+        builder = builder.header(CONTENT_LENGTH, 0);
     }
     let mut response = builder.send().await?;
     let mut reply = Reply {

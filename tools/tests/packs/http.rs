@@ -372,3 +372,15 @@ async fn redirects_carry_neither_credentials_nor_changes_elsewhere() {
         )
         .await;
 }
+
+#[tokio::test]
+async fn a_post_without_a_body_states_its_length() {
+    let server = Mock::start(|request, _| {
+        let length = request.headers.get("content-length").cloned();
+        Reply::bytes(200, "text/plain", length.unwrap_or_default())
+    })
+    .await;
+    let post = json!({ "url": server.url, "method": "POST" });
+    let response = Agent::approved(tools()).ok("http_request", post).await;
+    assert_eq!(response["data"], "0");
+}
