@@ -1,5 +1,7 @@
 //! What models put around their arguments: a code fence, quotes, a byte-order mark, or nothing at all.
 
+use std::fmt::Display;
+
 use crate::error::ToolError;
 use crate::json::{Document, Node, Span, SyntaxError};
 use crate::limits::{Limits, exceeded};
@@ -18,7 +20,17 @@ pub(super) fn parse(
     }
     document
         .parse_source(limits.nesting)
-        .map_err(|error| unreadable(error, limits))
+        .map_err(|error| unreadable_text(document.source(), error, limits))
+}
+
+#[cold]
+fn unreadable_text(text: &str, error: SyntaxError, limits: &Limits) -> ToolError {
+    match text.strip_prefix("```") {
+        Some(rest) if !rest.contains("```") => {
+            not_json("the code fence is cut off before it closes")
+        }
+        _ => unreadable(error, limits),
+    }
 }
 
 /// Reads `null` as no arguments, and a string as the arguments inside it.
@@ -60,8 +72,12 @@ pub(super) fn unreadable(error: SyntaxError, limits: &Limits) -> ToolError {
             limits.nesting,
         );
     }
+    not_json(error)
+}
+
+fn not_json(cause: impl Display) -> ToolError {
     ToolError::invalid_argument(
         "",
-        format!("{error}; send one complete JSON object and nothing else"),
+        format!("{cause}; send one complete JSON object and nothing else"),
     )
 }

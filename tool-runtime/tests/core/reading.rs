@@ -316,3 +316,19 @@ fn a_schema_that_would_go_partly_unchecked_is_refused() {
     }
     assert!(Schema::new(&json!({ "x-order": 1, "title": "T", "deprecated": true })).is_ok());
 }
+
+#[test]
+fn a_refusal_names_an_open_fence_and_a_tags_values() {
+    let branch = |kind| json!({ "type": "object", "properties": { "kind": { "const": kind } }, "required": ["kind"] });
+    let union = json!({ "anyOf": [branch("card"), branch("cash"), { "type": "null" }] });
+    let schema = Schema::new(&union).unwrap();
+    let refusal = |text| {
+        schema
+            .check(text, Reading::Tolerant)
+            .unwrap_err()
+            .to_string()
+    };
+    let expected = r#"expected an object whose `kind` is one of "card", "cash", or null, got 1"#;
+    assert!(refusal("1").contains(expected));
+    assert!(refusal("```json\n{}").contains("the code fence is cut off"));
+}

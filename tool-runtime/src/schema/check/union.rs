@@ -21,7 +21,7 @@ impl Walk<'_, '_> {
         if !possible.admit(*node, self.document) {
             match self.conversion(possible, *node) {
                 Some(converted) => *node = converted,
-                None => return self.no_branch(branches, *node),
+                None => return self.no_branch(branches, tag, *node),
             }
         }
         if let (Some(tag), Node::Object(_)) = (tag, *node) {
@@ -106,7 +106,7 @@ impl Walk<'_, '_> {
             .filter(|(_, score)| Some(*score) == best);
         match (closest.next(), closest.next()) {
             (Some((&id, _)), None) => self.check_rarely(id, node),
-            _ => self.no_branch(candidates, given),
+            _ => self.no_branch(candidates, None, given),
         }
     }
 
@@ -124,9 +124,9 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn no_branch(&mut self, branches: &[RuleId], node: Node) -> bool {
+    fn no_branch(&mut self, branches: &[RuleId], tag: Option<&Tag>, node: Node) -> bool {
         self.fail(|walk| {
-            let expected = wording::alternatives(walk.rules, branches);
+            let expected = wording::alternatives(walk.rules, branches, tag);
             format!("expected {expected}, got {}", walk.summary(node))
         })
     }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::error::nearest;
 use crate::json::Json;
-use crate::schema::rule::{Applied, Choices, Names, NumberRule, ObjectRule, Rule, RuleId};
+use crate::schema::rule::{Applied, Choices, Names, NumberRule, ObjectRule, Rule, RuleId, Tag};
 use crate::schema::types::Types;
 
 /// Longer lists are cut short; the model has the schema.
@@ -83,13 +83,28 @@ pub(super) fn unknown_key(rule: &ObjectRule, key: &str) -> String {
 /// A few words on what a rule takes.
 pub(super) fn expected(rules: &[Rule], id: RuleId) -> String {
     match &rules[id].applied[..] {
-        [Applied::Union { branches, .. }] => alternatives(rules, branches),
+        [Applied::Union { branches, tag, .. }] => alternatives(rules, branches, tag.as_ref()),
         _ => outline(rules, id),
     }
 }
 
-pub(super) fn alternatives(rules: &[Rule], branches: &[RuleId]) -> String {
-    list(branches.iter().map(|&id| outline(rules, id)), ", or ")
+pub(super) fn alternatives(rules: &[Rule], branches: &[RuleId], tag: Option<&Tag>) -> String {
+    let tagged = tag.map(|tag| {
+        format!(
+            "an object whose `{}` is {}",
+            tag.key,
+            one_of(quoted(&tag.values))
+        )
+    });
+    let others = branches
+        .iter()
+        .filter(|&&id| tag.is_none() || rules[id].possible != Types::OBJECT);
+    list(
+        tagged
+            .into_iter()
+            .chain(others.map(|&id| outline(rules, id))),
+        ", or ",
+    )
 }
 
 fn outline(rules: &[Rule], id: RuleId) -> String {
