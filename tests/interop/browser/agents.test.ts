@@ -94,6 +94,14 @@ for (const [place, start] of [["WebAssembly", async () => registry()], ["a serve
   });
 }
 
+test("a result's numbers reach the model as they were written, even a bare one", async () => {
+  for (const json of ["0.12345678901234567890123", "9007199254740993", '{"a":[12.50]}', "1e3", "0.0000001", "-0", "0.25"]) {
+    const runner = { names: () => ["count"], call: async () => `{"output":${json}}` };
+    assert.equal((await runVercel(runner, [["count", {}]])).outputs[0].value, json);
+    assert.equal((await runLangchain(runner, [["count", {}]])).results[0]?.text, json);
+  }
+});
+
 test("the script has both results and errors to compare", () => {
   assert.deepEqual(new Set(native.map((seen) => seen.failed)), new Set([true, false]));
 });

@@ -1,12 +1,18 @@
 // Never run: `tsc` must accept every line, and find an error under each `@ts-expect-error`.
 
-import { callTool, type ToolInput, type ToolOutput, type ToolRunner } from "./generated/fixture.ts";
+import { callTool, type LongInteger, type ToolInput, type ToolOutput, type ToolRunner } from "./generated/fixture.ts";
 
 declare const runner: ToolRunner;
 
 const input: ToolInput<"calculator"> = { operation: "add", a: 1, b: 2 };
 const output: ToolOutput<"calculator"> = await callTool(runner, "calculator", input);
+output.result satisfies number | LongInteger;
+// @ts-expect-error: past 2^53 it is a string of digits
 output.result satisfies number;
+(await callTool(runner, "count", {})) satisfies number;
+callTool(runner, "quote", { units: 2n ** 60n });
+// @ts-expect-error: a u32 needs no bigint
+callTool(runner, "erase", { account: 7n });
 // @ts-expect-error: the result is no string
 output.result satisfies string;
 

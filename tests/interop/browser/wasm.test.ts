@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { callTool, connect, definitions } from "./generated/fixture.ts";
+import { type CallOptions, callTool, connect, definitions } from "./generated/fixture.ts";
 import { registry, server, startServer } from "./runners.ts";
 
 const tools = registry();
@@ -39,11 +39,16 @@ test("an idempotency key replays the first result", async () => {
 });
 
 test("only `true` is consent", async () => {
-  const erase = (approve: any) => callTool(tools, "erase", { account: 7 }, { approve });
-  for (const refusal of [undefined, () => false, () => "yes", () => Promise.reject(new Error("closed"))]) {
-    await assert.rejects(erase(refusal), { kind: "denied" });
+  for (const runner of [tools, await server()]) {
+    const erase = (approve: any, signal?: AbortSignal) => callTool(runner, "erase", { account: "7" as never }, { approve, signal });
+    for (const refusal of [undefined, () => false, () => "yes", () => Promise.reject(new Error("closed"))]) {
+      await assert.rejects(erase(refusal), { kind: "denied" });
+    }
+    // It is asked about the checked arguments, not those that were sent.
+    assert.equal(await erase(async (request: any) => request.arguments === '{"account":7}' && /^Allow erase/.test(request.question)), 7);
+    const leaving = new AbortController();
+    await assert.rejects(erase(() => new Promise(() => leaving.abort()), leaving.signal), { kind: "cancelled" });
   }
-  assert.equal(await erase(async (request: any) => request.arguments === '{"account":7}'), 7);
 });
 
 test("an object in place of JSON text is an error, not a trap", async () => {
@@ -54,6 +59,7 @@ test("no amount is rounded on its way through JavaScript", async () => {
   for (const runner of [tools, await server()]) {
     const exact = { units: "18446744073709551615", amount: "1.123456789012345678" };
     assert.deepEqual(await callTool(runner, "quote", exact as never), exact);
+    assert.deepEqual(await callTool(runner, "quote", { ...exact, units: 2n ** 64n - 1n }), exact);
     const rounded = JSON.parse('{"units": 9007199254740993, "amount": 1.123456789012345678}');
     const error = await callTool(runner, "quote", rounded).catch((error) => error);
     assert.deepEqual(error.issues.map((issue: any) => issue.path), ["/units", "/amount"]);
@@ -64,6 +70,25 @@ test("no amount is rounded on its way through JavaScript", async () => {
 
 test("a parameter named __proto__ is an ordinary key of the definition", () => {
   assert.deepEqual(Object.keys(definitions.reshape.inputSchema["properties"]).sort(), ["__proto__", "shape"]);
+});
+
+test("a server keeps sessions apart, replays by key, and refuses a `user`", async () => {
+  const runner = await server();
+  const count = (options: CallOptions) => callTool(runner, "count", {}, options);
+  assert.deepEqual([await count({ session: "a" }), await count({ session: "a" }), await count({ session: "b" })], [1, 2, 1]);
+  const once = { session: "c", idempotencyKey: "once" };
+  assert.deepEqual([await count(once), await count(once)], [1, 1]);
+  await assert.rejects(count({ user: "someone" }), /knows its user by the token/);
+});
+
+test("a lost answer is `outcome_unknown`, unless the tool only reads", async (t) => {
+  const runner = await server();
+  for (const lose of [() => Promise.reject(new TypeError("fetch failed")), async () => Response.json({ error: "timeout" }, { status: 504 })]) {
+    const fetch = t.mock.method(globalThis, "fetch", lose);
+    await assert.rejects(callTool(runner, "count", {}), { kind: "outcome_unknown" });
+    await assert.rejects(callTool(runner, "side", {}), { kind: "failed" });
+    fetch.mock.restore();
+  }
 });
 
 test("a server's refusal to connect is reported", async () => {

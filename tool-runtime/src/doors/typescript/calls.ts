@@ -20,9 +20,11 @@ export interface ToolDefinition {
 export interface CallOptions {
   id?: string;
   signal?: AbortSignal;
-  /** This and the rest are for a WebAssembly registry. A server decides them for itself. */
+  /** For a WebAssembly registry. A server knows its user by the token, and so refuses this. */
   user?: string;
   session?: string;
+  /** The call runs at most once; a repeat gets the first result. */
+  idempotencyKey?: string;
   /** Asked when a tool needs consent. Anything but `true` is a refusal. */
   approve?: (request: { tool: string; arguments: string; preview?: string; question: string }) => boolean | Promise<boolean>;
 }
@@ -77,9 +79,9 @@ export async function callTool<Name extends ToolName>(
 /** Resolves to the result as `parseExactly` reads it. */
 async function callExactly(runner: ToolRunner, name: ToolName, input: unknown, options?: CallOptions): Promise<unknown> {
   const { inputSchema, outputSchema }: ToolDefinition = definitions[name];
-  const issues = roundedNumbers(input, [inputSchema], inputSchema, "");
+  const issues = roundedNumbers(input, inputSchema);
   if (issues.length > 0) throw new ToolError({ kind: "invalid_arguments", message: "invalid arguments", issues });
-  const { output = null, content, error } = parseExactly(await runner.call(name, JSON.stringify(input ?? {}), options));
+  const { output = null, content, error } = parseExactly(await runner.call(name, writeExactly(input ?? {}), options));
   if (error) throw new ToolError(error);
   return content && !outputSchema ? { toolContent: content, ...(output !== null && { output }) } : output;
 }

@@ -1,4 +1,4 @@
-export interface FrameworkOptions<Name extends ToolName> extends Omit<CallOptions, "id" | "signal"> {
+export interface FrameworkOptions<Name extends ToolName> extends Omit<CallOptions, "id" | "signal" | "idempotencyKey"> {
   /** The tools to offer. By default, all that the runner has. */
   only?: readonly Name[];
 }
@@ -37,7 +37,7 @@ export interface VercelAITool<Schema, Output> {
   description: string;
   inputSchema: Schema;
   execute(input: unknown, call: { toolCallId: string; abortSignal?: AbortSignal }): Promise<Output>;
-  toModelOutput(result: { output: unknown }): any;
+  toModelOutput(result: { input?: unknown; output: unknown }): any;
 }
 
 /**
@@ -59,17 +59,20 @@ export function createVercelAITools<Schema, Name extends ToolName = ToolName>(
       inputSchema: jsonSchema(definition.inputSchema),
       async execute(input, { toolCallId: id, abortSignal: signal }) {
         const exact = await callExactly(runner, name, input, { ...options, id, ...(signal && { signal }) });
-        const output = withPlainNumbers(exact);
-        if (typeof output === "object" && output !== null) exactTexts.set(output, asText(exact));
+        const [text, output] = [asText(exact), withPlainNumbers(exact)];
+        // A bare number has no identity to be found by, but its call's input has.
+        const key = [output, input].find((value) => typeof value === "object" && value !== null);
+        if (key) exactTexts.set(key, text);
         return output;
       },
-      toModelOutput({ output }) {
+      toModelOutput({ input, output }) {
         const value = contentParts(definition, output)?.map((part) =>
           "text" in part
             ? { type: "text", text: part.text }
             : { type: "file", data: { type: "data", data: part.data }, mediaType: part.mediaType },
         );
-        return value ? { type: "content", value } : { type: "text", value: exactTexts.get(output as object) ?? asText(output) };
+        if (value) return { type: "content", value };
+        return { type: "text", value: exactTexts.get(output as object) ?? exactTexts.get(input as object) ?? asText(output) };
       },
     };
   };

@@ -5,11 +5,23 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
+/// JavaScript's `Number.MAX_SAFE_INTEGER`.
+const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
+
+/// Whether a type describes what a tool takes or what it gives.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Direction {
+    #[default]
+    Input,
+    Output,
+}
+
 /// Writes types, and keeps the aliases that recursive ones need.
 #[derive(Default)]
 pub(super) struct Types {
     aliases: String,
     alias_count: usize,
+    direction: Direction,
     /// The alias of each reference in the schema at hand.
     named: BTreeMap<String, String>,
     /// Aliases yet to be written, and their targets' pointers. A chain of references can be
@@ -19,8 +31,9 @@ pub(super) struct Types {
 
 impl Types {
     /// The type of a whole schema, for a line that is indented `depth` levels.
-    pub(super) fn of(&mut self, root: &Value, depth: usize) -> String {
+    pub(super) fn of(&mut self, root: &Value, direction: Direction, depth: usize) -> String {
         self.named.clear();
+        self.direction = direction;
         let written = self.write(root, root, depth);
         while let Some((name, pointer)) = self.unwritten.pop() {
             let body = self.write(root.pointer(&pointer).unwrap_or(&Value::Null), root, 0);
@@ -85,11 +98,28 @@ impl Types {
             .map(|name| match name.as_str().unwrap_or_default() {
                 "object" => self.object(keywords, root, depth),
                 "array" => self.array(keywords, root, depth),
-                "integer" => "number".into(),
-                same @ ("string" | "number" | "boolean" | "null") => same.into(),
+                "integer" | "number" => self.number(keywords).into(),
+                same @ ("string" | "boolean" | "null") => same.into(),
                 _ => "unknown".into(),
             });
         Some(union(types.collect()))
+    }
+
+    /// A float holds every whole number only up to 2^53, so past that another type joins it.
+    fn number(&self, keywords: &Map<String, Value>) -> &'static str {
+        let is_bounded = |names: [&str; 2]| {
+            let mut bounds = names
+                .iter()
+                .filter_map(|name| keywords.get(*name)?.as_f64());
+            bounds.any(|bound| bound.abs() <= LARGEST_EXACT)
+        };
+        let fits = is_bounded(["minimum", "exclusiveMinimum"])
+            && is_bounded(["maximum", "exclusiveMaximum"]);
+        match self.direction {
+            _ if fits => "number",
+            Direction::Input => "number | bigint",
+            Direction::Output => "number | LongInteger",
+        }
     }
 
     fn object(&mut self, keywords: &Map<String, Value>, root: &Value, depth: usize) -> String {

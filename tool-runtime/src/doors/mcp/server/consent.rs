@@ -232,9 +232,17 @@ impl Approver for Asker {
 
 /// A form with no fields: accepting it is the yes.
 fn elicitation(request: &ConsentRequest) -> Value {
+    let mut parts = json!({ "tool": request.tool(), "arguments": request.arguments() });
+    if let Some(preview) = request.preview() {
+        parts["preview"] = json!(preview);
+    }
     json!({
         "method": "elicitation/create",
-        "params": { "message": request.to_string(), "requestedSchema": { "type": "object", "properties": {} } },
+        "params": {
+            "message": request.to_string(),
+            "requestedSchema": { "type": "object", "properties": {} },
+            "_meta": { "tool-runtime/consent": parts },
+        },
     })
 }
 
