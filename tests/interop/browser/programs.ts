@@ -11,7 +11,7 @@ function path(program: string): string {
 }
 
 export function run(program: string, args: string[]): { stdout: string; failed: boolean } {
-  const { stdout, status, error } = spawnSync(path(program), args, { encoding: "utf8" });
+  const { stdout, status, error } = spawnSync(path(program), args, { encoding: "utf8", timeout: 30_000 });
   if (error) throw error;
   return { stdout: stdout.trim(), failed: status !== 0 };
 }

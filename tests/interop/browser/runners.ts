@@ -12,8 +12,8 @@ export { registry };
 
 export const TOKEN = "a-token-for-these-tests-only-0123456789";
 
-export const startServer = () =>
-  serve("wasm-fixture-native", ["--store", "memory", "serve", "--http", "127.0.0.1:0"], { TOOL_RUNTIME_TOKENS: `tester=${TOKEN}` });
+export const startServer = (...options: string[]) =>
+  serve("wasm-fixture-native", ["--store", "memory", "serve", "--http", "127.0.0.1:0", ...options], { TOOL_RUNTIME_TOKENS: `tester=${TOKEN}` });
 
 export async function server(): Promise<ToolRunner> {
   return connect(await startServer(), { token: TOKEN });

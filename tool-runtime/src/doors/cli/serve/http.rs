@@ -34,6 +34,12 @@ impl Serve {
             .public_host
             .iter()
             .fold(http, |http, name| http.public_host(name));
+        let is_origin = |origin: &&String| origin.contains("://") && !origin.contains('*');
+        if let Some(other) = self.allow_origin.iter().find(|origin| !is_origin(origin)) {
+            return Err(Failure::Usage(format!(
+                "`--allow-origin {other}` is not one origin; write each like https://app.example.com"
+            )));
+        }
         let http = self
             .allow_origin
             .iter()

@@ -9,7 +9,7 @@ use axum::response::Response;
 
 use super::body::Body;
 use super::response::{self, Exchange};
-use super::{Http, Rejection, headers, session};
+use super::{Http, Rejection, cors, headers, session};
 use crate::doors::mcp::server::{Outcome, Peer};
 
 /// Names the session whose state calls use, for clients that can set headers but not `_meta`.
@@ -18,7 +18,13 @@ static NAMED_SESSION: HeaderName = HeaderName::from_static("tool-runtime-session
 impl Http {
     pub(super) async fn respond(&self, request: Request<impl Body>) -> Response {
         let (request, body) = request.into_parts();
+        let page = self.origins.named(&request);
         let response = async {
+            self.origins.check(&request, self.authenticator.is_some())?;
+            // A browser asks this without credentials.
+            if page.is_some() && cors::is_preflight(&request) {
+                return Ok(cors::preflight(&request));
+            }
             let peer = self.admit(&request).await?;
             match request.method {
                 Method::POST => self.post(&request, body, peer).await,
@@ -33,11 +39,14 @@ impl Http {
                 .with_header(ALLOW, HeaderValue::from_static("POST"))),
             }
         };
-        response.await.unwrap_or_else(Rejection::into_response)
+        let mut response = response.await.unwrap_or_else(Rejection::into_response);
+        if let Some(origin) = page {
+            cors::share(&mut response, origin);
+        }
+        response
     }
 
     async fn admit(&self, request: &Parts) -> Result<Arc<Peer>, Rejection> {
-        self.origins.check(request, self.authenticator.is_some())?;
         let mut caller = match &self.authenticator {
             Some(authenticator) => authenticator
                 .identify(request)

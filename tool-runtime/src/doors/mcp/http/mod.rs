@@ -2,6 +2,7 @@
 
 mod auth;
 mod body;
+mod cors;
 mod endpoint;
 mod headers;
 mod listen;
@@ -82,7 +83,8 @@ impl Http {
         self
     }
 
-    /// Accepts requests from web pages at this origin, such as `https://app.example.com`.
+    /// Accepts requests from web pages at this origin, such as `https://app.example.com`, and
+    /// sends the CORS headers that their browsers need.
     pub fn allow_origin(mut self, origin: &str) -> Self {
         self.origins.add_origin(origin);
         self

@@ -3,9 +3,9 @@
 use std::net::{IpAddr, SocketAddr};
 
 use axum::extract::ConnectInfo;
-use axum::http::StatusCode;
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode};
 
 use super::Rejection;
 use crate::error::excerpt;
@@ -24,8 +24,31 @@ impl Origins {
         self.hosts.push(without_port(name).into());
     }
 
-    pub(super) fn add_origin(&mut self, origin: &str) {
-        self.origins.push(origin.trim_end_matches('/').into());
+    /// Takes a page's whole address too, and keeps what a browser would send as its origin.
+    pub(super) fn add_origin(&mut self, address: &str) {
+        let address = address.trim().to_ascii_lowercase();
+        let Some((scheme, rest)) = address.split_once("://") else {
+            return self.origins.push(address);
+        };
+        let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+        let authority = match (scheme, authority.rsplit_once(':')) {
+            ("http", Some((host, "80"))) | ("https", Some((host, "443"))) => host,
+            _ => authority,
+        };
+        self.origins.push(format!("{scheme}://{authority}"));
+    }
+
+    /// The request's origin, if the operator named it. Only these get CORS headers: that a page
+    /// comes from another port of this machine is no reason to let it use the tools.
+    pub(super) fn named<'a>(&self, request: &'a Parts) -> Option<&'a HeaderValue> {
+        let origin = request.headers.get(ORIGIN)?;
+        self.is_named(origin.to_str().ok()?).then_some(origin)
+    }
+
+    fn is_named(&self, origin: &str) -> bool {
+        self.origins
+            .iter()
+            .any(|named| named.eq_ignore_ascii_case(origin))
     }
 
     pub(super) fn check(&self, request: &Parts, authenticated: bool) -> Result<(), Rejection> {
@@ -73,10 +96,7 @@ impl Origins {
             .strip_prefix("http://")
             .or(origin.strip_prefix("https://"));
         authority.is_some_and(|authority| self.is_ours(without_port(authority)))
-            || self
-                .origins
-                .iter()
-                .any(|allowed| allowed.eq_ignore_ascii_case(origin))
+            || self.is_named(origin)
     }
 }
 
