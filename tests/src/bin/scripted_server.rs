@@ -49,6 +49,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             }
             "tools/call" if arguments["exit"] == true => return Ok(()),
             "tools/call" if arguments["hang"] == true => continue,
+            "tools/call" if arguments["raw"].is_string() => {
+                Some(arguments["raw"].as_str().unwrap_or_default().parse()?)
+            }
             "tools/call" => {
                 calls += 1;
                 let seen = json!({

@@ -181,6 +181,21 @@ async fn results_keep_their_digits_and_blocks_and_errors_lose_their_secrets() {
         .unwrap();
     assert_eq!(output.to_text(), exact);
 
+    let wei = "123456789012345678901234567";
+    let wrapped = json!({ "result": wei.parse::<f64>().unwrap() });
+    // As text, since the long number would be refused as an argument.
+    let raw = |result: Value| registry.call("s_look", json!({ "raw": result.to_string() }));
+    let output = raw(json!({ "content": [text(wei)], "structuredContent": wrapped })).await;
+    assert_eq!(output.unwrap().to_text(), format!(r#"{{"result":{wei}}}"#));
+    let lost = raw(json!({ "content": [text("Done")], "structuredContent": wrapped }))
+        .await
+        .unwrap_err();
+    assert_eq!(lost.kind(), ErrorKind::InvalidResult);
+    assert!(lost.to_string().contains("/result: too long"), "{lost}");
+    let floats = json!({ "mole": 6.022_140_76e23, "sum": 0.1 + 0.2, "most": u64::MAX });
+    let output = raw(json!({ "content": [], "structuredContent": floats })).await;
+    assert_eq!(output.unwrap().parse::<Value>().unwrap(), floats);
+
     let image = json!({ "type": "image", "data": "cG5n", "mimeType": "image/png" });
     let output = answer(json!({ "content": [text("A dot."), image] }))
         .await
@@ -335,5 +350,31 @@ async fn an_http_failure_repeats_no_credential() {
     assert!(
         failure.contains("Bearer [redacted]") && !failure.contains("secret"),
         "{failure}"
+    );
+}
+
+#[tokio::test]
+async fn a_misspelled_filter_is_reported() {
+    let (_, imports) = imported([server("s", &usual_tools()).except(["write", "wpie"])]).await;
+    let [failure] = imports.failures() else {
+        panic!("{imports:?}");
+    };
+    assert!(failure.to_string().contains("wpie"), "{failure}");
+}
+
+#[tokio::test]
+async fn a_key_in_the_address_stays_out_of_the_applications_log() {
+    let log = NamedTempFile::new().unwrap();
+    let subscriber = tracing_subscriber::fmt().with_writer(log.reopen().unwrap());
+    let _logging = tracing::subscriber::set_default(subscriber.finish());
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/mcp?key=hunter2", listener.local_addr().unwrap());
+    tokio::spawn(async move { while listener.accept().await.is_ok() {} });
+
+    assert_eq!(import([Server::http("s", url)]).await.failures().len(), 1);
+    let log = std::fs::read_to_string(log).unwrap();
+    assert!(
+        log.contains("reqwest::Error") && !log.contains("hunter2"),
+        "{log}"
     );
 }

@@ -18,6 +18,7 @@
 mod config;
 mod connection;
 mod error;
+mod http;
 mod names;
 mod questions;
 mod result;
@@ -66,6 +67,18 @@ pub struct Imports {
 impl Imports {
     fn add(&mut self, connection: Arc<Connection>, listed: Vec<rmcp::model::Tool>) {
         let server = &connection.server;
+        // A misspelled exclusion would otherwise offer the tool unnoticed.
+        for name in server.only.iter().flatten().chain(&server.except) {
+            if !listed.iter().any(|tool| tool.name == *name) {
+                let reason =
+                    "it is named as one to include or exclude, but the server has no such tool";
+                self.failures.push(ImportError::of_server(
+                    &server.name,
+                    Some(name),
+                    reason.into(),
+                ));
+            }
+        }
         let names = names::portable(&server.name, listed.iter().map(|tool| &*tool.name));
         let named = names.into_iter().zip(listed);
         for (name, listed) in named.filter(|(_, listed)| server.wants(&listed.name)) {

@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 
 use super::Server;
 use crate::json::{Document, MAX_NESTING};
-use crate::{Content, Output, ToolError};
+use crate::{Content, ErrorKind, Issue, Output, ToolError};
 
 pub(super) fn convert(result: CallToolResult, server: &Server) -> Result<Output, ToolError> {
     let blocks = result.content.iter().map(block).collect();
-    let output = output(result.structured_content, blocks);
+    let (output, lost) = output(result.structured_content, blocks);
     if result.is_error != Some(true) {
-        return Ok(output);
+        let Some(issue) = lost else { return Ok(output) };
+        let message = "the tool ran, but a number in its result would be rounded";
+        return Err(ToolError::new(ErrorKind::InvalidResult, message).with_issues(vec![issue]));
     }
     Err(ToolError::failed(match output.to_text().trim() {
         "" => "the tool failed without saying why".to_owned(),
@@ -26,23 +28,22 @@ fn block(block: &ContentBlock) -> Content {
 }
 
 /// Servers repeat structured content as text. The model should read it once.
-fn output(structured: Option<Value>, mut blocks: Vec<Content>) -> Output {
+///
+/// The issue, if any, is a number whose last digits were lost and are not in the text either.
+fn output(structured: Option<Value>, mut blocks: Vec<Content>) -> (Output, Option<Issue>) {
     let Some(structured) = structured else {
         return match &blocks[..] {
-            [Content::Text { text }] => Output::text(text),
-            _ => Output::content(blocks),
+            [Content::Text { text }] => (Output::text(text), None),
+            _ => (Output::content(blocks), None),
         };
     };
-    let mut json = structured.to_string();
+    let mut exact = None;
     blocks.retain(|block| {
         let Content::Text { text } = block else {
             return true;
         };
-        // The text still has the digits that parsing the structured copy rounded.
-        if serde_json::from_str::<Value>(text).is_ok_and(|value| value == structured)
-            && let Ok(document) = Document::parse(text, MAX_NESTING)
-        {
-            json = document.root().to_string();
+        if let Some(json) = exact_copy(&structured, text) {
+            exact = Some(json);
             return false;
         }
         let mut members = structured
@@ -51,8 +52,49 @@ fn output(structured: Option<Value>, mut blocks: Vec<Content>) -> Output {
             .flat_map(|object| object.values());
         structured != *text && !members.any(|member| member == text)
     });
+    let (json, lost) = match exact {
+        Some(json) => (json, None),
+        None => (structured.to_string(), rounded_integer(&structured)),
+    };
     match blocks.is_empty() {
-        true => Output::from_json(json),
-        false => Output::from_json(json).with_blocks(blocks),
+        true => (Output::from_json(json), lost),
+        false => (Output::from_json(json).with_blocks(blocks), lost),
+    }
+}
+
+/// `structured` with the digits that parsing it rounded, if `text` repeats it or its only member.
+/// Python's SDK wraps a bare value as `{"result": ..}`, and leaves it bare in the text.
+fn exact_copy(structured: &Value, text: &str) -> Option<String> {
+    let repeated: Value = serde_json::from_str(text).ok()?;
+    let exact = || Some(Document::parse(text, MAX_NESTING).ok()?.root().to_string());
+    if repeated == *structured {
+        return exact();
+    }
+    let wrapper = structured.as_object().filter(|object| object.len() == 1)?;
+    let (key, _) = wrapper.iter().find(|(_, only)| **only == repeated)?;
+    Some(format!("{{{}:{}}}", json!(key), exact()?))
+}
+
+/// The first number that is too large for a 64-bit integer and has more digits than a float keeps.
+fn rounded_integer(value: &Value) -> Option<Issue> {
+    let inside = |segment: &dyn ToString, child| {
+        let mut issue = rounded_integer(child)?;
+        issue.nest_under(&segment.to_string());
+        Some(issue)
+    };
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let float = number.as_f64()?;
+            let is_rounded =
+                float.abs() >= 2f64.powi(63) && format!("{float:.14e}").parse() != Ok(float);
+            let message = "too long to be read exactly; the server must send it in quotes, or repeat its result as text";
+            is_rounded.then(|| Issue::new("", message))
+        }
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .find_map(|(index, item)| inside(&index, item)),
+        Value::Object(members) => members.iter().find_map(|(key, member)| inside(key, member)),
+        _ => None,
     }
 }

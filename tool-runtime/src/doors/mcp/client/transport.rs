@@ -13,6 +13,7 @@ use rmcp::transport::streamable_http_client::{
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use tokio::process::Command;
 
+use super::http::Discreet;
 use super::server::{Endpoint, Program};
 
 pub(super) type Session = RunningService<RoleClient, ClientConfig>;
@@ -96,7 +97,7 @@ fn not_started(program: &Path, error: &std::io::Error) -> String {
 fn http(
     url: &str,
     headers: &[(String, String)],
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, String> {
+) -> Result<StreamableHttpClientTransport<Discreet>, String> {
     let is_http = |url: reqwest::Url| matches!(url.scheme(), "http" | "https");
     if !url.parse().is_ok_and(is_http) {
         return Err("its address must be an http:// or https:// URL".into());
@@ -115,16 +116,24 @@ fn http(
     // A redirect would carry the headers to a host that the operator never named.
     let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
     let client = client.build().map_err(|error| root_cause(&error))?;
-    Ok(StreamableHttpClientTransport::with_client(client, config))
+    Ok(StreamableHttpClientTransport::with_client(
+        Discreet(client),
+        config,
+    ))
 }
 
 fn explain(error: ClientInitializeError) -> String {
+    const CLOSED: &str = "it closed the connection without answering";
     match error {
         _ if error.is_authorization_required() => {
             "it wants other credentials; check its Authorization header".into()
         }
-        ClientInitializeError::ConnectionClosed(_) => {
-            "it closed the connection without answering".into()
+        ClientInitializeError::ConnectionClosed(_) => CLOSED.into(),
+        // A child that exits at once may be gone before the first message is written.
+        ClientInitializeError::TransportError { error, .. }
+            if error.error.is::<std::io::Error>() =>
+        {
+            CLOSED.into()
         }
         ClientInitializeError::TransportError { error, .. } => root_cause(&*error.error),
         other => other.to_string(),
