@@ -1,10 +1,12 @@
 //! Adding, finding and removing tools.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use serde_json::{Value, json};
-use tool_runtime::{BuildError, Definition, ErrorKind, Example, Registry, Tool, ToolError};
+use tool_runtime::{
+    BuildError, CallInfo, Definition, ErrorKind, Example, Hook, Registry, Tool, ToolError,
+};
 
 #[track_caller]
 fn tool(definition: Definition) -> Result<Tool, BuildError> {
@@ -132,4 +134,31 @@ async fn a_tool_never_runs_on_refused_arguments() {
     assert!(!ran.load(Ordering::SeqCst));
     registry.call("t", "{}").await.unwrap();
     assert!(ran.load(Ordering::SeqCst));
+}
+
+#[tokio::test]
+async fn a_hook_holds_several_tools_to_one_budget_however_amounts_are_spelled() {
+    struct Budget(AtomicU64);
+    impl Hook for Budget {
+        async fn before(&self, call: CallInfo<'_>) -> Result<(), ToolError> {
+            let cents = call.arguments.field("cents")?;
+            let spend = |left: u64| left.checked_sub(cents);
+            match self.0.try_update(Ordering::SeqCst, Ordering::SeqCst, spend) {
+                Ok(_) => Ok(()),
+                Err(_) => Err(ToolError::new(ErrorKind::Denied, "over budget")),
+            }
+        }
+    }
+    let schema = json!({ "type": "object", "properties": { "cents": { "type": "integer" } }, "required": ["cents"] });
+    let payment = |name| tool(Definition::new(name, "Pays.").with_input_schema(schema.clone()));
+    let tools = Registry::builder().register_many(["pay", "tip"].map(payment));
+    let registry = tools.hook(Budget(100.into())).build().unwrap();
+
+    assert!(registry.call("pay", r#"{"Cents":"60"}"#).await.is_ok());
+    let refusal = registry
+        .call("tip", r#"{"cents":4.1e1}"#)
+        .await
+        .unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Denied);
+    assert!(registry.call("tip", r#"{"cents":40}"#).await.is_ok());
 }
