@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::node::{Node, Span};
-use super::parse::{self, MAX_NESTING, SyntaxError};
+use super::parse::{self, MAX_NESTING};
+use super::syntax_error::SyntaxError;
 use super::view::Json;
 
 /// Parsed JSON that borrows or owns its text.

@@ -9,10 +9,12 @@ mod document;
 mod exact;
 mod node;
 mod parse;
+mod syntax_error;
 mod view;
 
 pub(crate) use decimal::Decimal;
 pub(crate) use document::Document;
 pub(crate) use node::{Node, Span};
-pub(crate) use parse::{MAX_NESTING, SyntaxError};
+pub(crate) use parse::MAX_NESTING;
+pub(crate) use syntax_error::SyntaxError;
 pub(crate) use view::Json;
