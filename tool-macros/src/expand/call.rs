@@ -1,4 +1,6 @@
-//! The glue that calls the function: one boxed future, which reads each parameter in turn.
+//! The glue that calls the function: a closure that reads each parameter in turn.
+//!
+//! It has no `async` block of its own, which would cost the compiler as much as the function does.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -32,11 +34,11 @@ pub fn implementation(tool: &Tool, function: &Function) -> Option<TokenStream> {
         Some(quote!(#(#conditions)* #runtime::Need::#need))
     });
     let (split, route) = (probe(tool, result, "SPLIT"), probe(tool, result, "ROUTE"));
-    let body = quote!(#runtime::finish(#split, #route, #name(#(#values),*).await));
     // A future that is not `Send` is reported on the function's name.
     let span = here(name.span());
     let runtime_on_name = runtime_at(tool, span);
-    let future = quote_spanned!(span=> #runtime_on_name::boxed(async move { #body }));
+    let future =
+        quote_spanned!(span=> #runtime_on_name::start(#split, #route, #name(#(#values),*)));
     let side = match tool.side {
         Side::Both => None,
         Side::Server => Some(quote!(#[cfg(not(target_family = "wasm"))])),

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::descriptor::Implementation;
 use super::parameter::{Argument, Parameter};
+use super::result::{Failure, Success, finish};
 use crate::arguments::Arguments;
 use crate::context::ToolContext;
 use crate::error::PendingCall;
@@ -57,14 +58,21 @@ impl Context for ToolContext {
     }
 }
 
+/// A call that has read its parameters, or the reason that it could not.
+pub type Started<'a> = Result<BoxFuture<'a, Result<Output, ToolError>>, ToolError>;
+
 /// Boxes a call's future. When it is not `Send`, the compiler shows the bound's line to the author.
 #[inline]
-pub fn boxed<'a, F>(future: F) -> BoxFuture<'a, Result<Output, ToolError>>
+pub fn start<'a, F, R: 'a, T: Success<A> + 'a, E: Failure<Route, B> + 'a, Route, A, B>(
+    split: fn(R) -> Result<T, E>,
+    _route: Route,
+    future: F,
+) -> Started<'a>
 where
-    F: Future<Output = Result<Output, ToolError>> + 'a,
+    F: Future<Output = R> + 'a,
     F: MaybeSend, // Keep the value in a block that ends before the `.await`, or use a `Send` type.
 {
-    Box::pin(future)
+    Ok(Box::pin(async move { finish(split, future.await) }))
 }
 
 /// A parameter of a registered tool.
@@ -135,7 +143,8 @@ impl Body for Function {
             Some(implementation) => (implementation.call)(Reader {
                 slots: self.slots.iter(),
                 invocation,
-            }),
+            })
+            .unwrap_or_else(|refusal| Box::pin(std::future::ready(Err(refusal)))),
             None => Box::pin(ready(Err(self.hand_over(invocation)))),
         }
     }

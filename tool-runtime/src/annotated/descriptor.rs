@@ -6,11 +6,8 @@ use std::time::Duration;
 
 use schemars::{Schema, SchemaGenerator};
 
-use super::call::{Need, Reader};
+use super::call::{Need, Reader, Started};
 use super::parameter::Parameter;
-use crate::error::ToolError;
-use crate::output::Output;
-use crate::platform::BoxFuture;
 
 pub(super) type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
 
@@ -63,7 +60,7 @@ pub struct Example {
 
 pub struct Implementation {
     pub needs: &'static [Need],
-    pub call: for<'a> fn(Reader<'a>) -> BoxFuture<'a, Result<Output, ToolError>>,
+    pub call: for<'a> fn(Reader<'a>) -> Started<'a>,
 }
 
 impl Interface {

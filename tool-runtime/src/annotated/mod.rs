@@ -23,10 +23,10 @@ pub mod support {
 
     pub use inventory::submit;
 
-    pub use super::call::{Need, boxed};
+    pub use super::call::{Need, start};
     pub use super::compile_time::{End, Fallback, Literal, Probe, Signature};
     pub use super::descriptor::{Contract, Descriptor, Example, Implementation, Interface};
     pub use super::discovery::{Entry, discover};
     pub use super::parameter::{Parameter, Rule};
-    pub use super::result::{finish, result_schema};
+    pub use super::result::result_schema;
 }

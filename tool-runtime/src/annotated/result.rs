@@ -19,9 +19,8 @@ pub const fn result_schema<R, T: Success<Marker>, E, Marker>(
     T::SCHEMA
 }
 
-pub fn finish<R, T: Success<A>, E: Failure<Route, B>, Route, A, B>(
+pub(super) fn finish<R, T: Success<A>, E: Failure<Route, B>, Route, A, B>(
     split: fn(R) -> Result<T, E>,
-    _route: Route,
     returned: R,
 ) -> Result<Output, ToolError> {
     match split(returned) {
