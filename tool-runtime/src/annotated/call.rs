@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::descriptor::Implementation;
 use super::parameter::{Argument, Parameter};
-use super::result::{Failure, Success, finish};
+use super::result::{Failure, Finishing, Success};
 use crate::arguments::Arguments;
 use crate::context::ToolContext;
 use crate::error::PendingCall;
@@ -72,7 +72,7 @@ where
     F: Future<Output = R> + 'a,
     F: MaybeSend, // Keep the value in a block that ends before the `.await`, or use a `Send` type.
 {
-    Ok(Box::pin(async move { finish(split, future.await) }))
+    Ok(Box::pin(Finishing::new(future, split)))
 }
 
 /// A parameter of a registered tool.

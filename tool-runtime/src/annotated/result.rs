@@ -4,6 +4,8 @@
 
 use std::error::Error;
 use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
@@ -19,11 +21,45 @@ pub const fn result_schema<R, T: Success<Marker>, E, Marker>(
     T::SCHEMA
 }
 
-pub(super) fn finish<R, T: Success<A>, E: Failure<Route, B>, Route, A, B>(
-    split: fn(R) -> Result<T, E>,
-    returned: R,
+pin_project_lite::pin_project! {
+    /// A function's future, giving a call's result. An `async` block would hold that future twice.
+    pub(super) struct Finishing<F, R, T, E> {
+        #[pin]
+        future: F,
+        split: fn(R) -> Result<T, E>,
+        finish: fn(Result<T, E>) -> Result<Output, ToolError>,
+    }
+}
+
+impl<F, R, T, E> Finishing<F, R, T, E> {
+    #[inline]
+    pub(super) fn new<Route, A, B>(future: F, split: fn(R) -> Result<T, E>) -> Self
+    where
+        T: Success<A>,
+        E: Failure<Route, B>,
+    {
+        Self {
+            future,
+            split,
+            finish,
+        }
+    }
+}
+
+impl<F: Future<Output = R>, R, T, E> Future for Finishing<F, R, T, E> {
+    type Output = Result<Output, ToolError>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.project();
+        let returned = ready!(this.future.poll(task));
+        Poll::Ready((this.finish)((this.split)(returned)))
+    }
+}
+
+fn finish<T: Success<A>, E: Failure<Route, B>, Route, A, B>(
+    result: Result<T, E>,
 ) -> Result<Output, ToolError> {
-    match split(returned) {
+    match result {
         Ok(value) => value.into_output(),
         Err(error) => Err(error.into_error()),
     }
