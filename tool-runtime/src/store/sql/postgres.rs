@@ -17,6 +17,10 @@ const WRITERS: u32 = 8;
 const LOCKS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// The planner cannot see a search's terms and guesses that many rows match. It would then read
+/// every user's memories in place of the index, and compile the query each time.
+const PREPARE_PLANNER: &str = "SET enable_seqscan = off; SET jit = off";
+
 /// A lock lives in a transaction, which ends with its connection. Keepalives
 /// end it when the holder's machine vanishes, and the timeout ends a wait that was abandoned.
 const PREPARE_TO_LOCK: &str = "SELECT set_config('lock_timeout', '5s', true),
@@ -47,9 +51,8 @@ impl Server {
         let pool = PgPoolOptions::new()
             .max_connections(size)
             .acquire_timeout(CONNECT_TIMEOUT)
-            // The planner overestimates a search of a large index, and would compile it each time.
             .after_connect(|link, _| {
-                Box::pin(async { link.execute("SET jit = off").await.map(drop) })
+                Box::pin(async { link.execute(PREPARE_PLANNER).await.map(drop) })
             });
         Lane::new(pool.connect_lazy_with(self.options.clone()))
     }
