@@ -47,7 +47,12 @@ impl Payment {
 }
 
 /// Deposits the vault's asset (LINK) from the signing account, in return for shares. Approves exactly that amount if needed.
-#[tool(timeout = "10m", tags("vault"), example(input = {"amount": "250.5"}))]
+#[tool(
+    timeout = "10m",
+    tags("vault"),
+    similes("put money in", "add funds"),
+    example(input = {"amount": "250.5"})
+)]
 async fn vault_deposit(
     /// How much to deposit, in whole tokens as a decimal, such as "250.5". Not wei.
     amount: Amount,
@@ -82,7 +87,12 @@ async fn vault_deposit(
 }
 
 /// Redeems the signing account's vault shares for the asset (LINK), less the withdrawal fee.
-#[tool(timeout = "10m", tags("vault"), example(input = {"shares": "100"}))]
+#[tool(
+    timeout = "10m",
+    tags("vault"),
+    similes("take money out", "cash out"),
+    example(input = {"shares": "100"})
+)]
 async fn vault_withdraw(
     /// How many shares to redeem, in whole shares as a decimal, such as "100". Not wei.
     shares: Amount,
