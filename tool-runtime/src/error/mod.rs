@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use pending::PendingCall;
-pub(crate) use wording::{excerpt, nearest};
+pub(crate) use wording::{excerpt, nearest, pointer_segment};
 
 /// A failed call.
 ///
@@ -227,7 +227,7 @@ impl Issue {
     /// Moves the issue under a parent's key or index. Paths are built on the way out of a
     /// failure, so that valid input never pays for them.
     pub(crate) fn nest_under(&mut self, segment: &str) {
-        let segment = segment.replace('~', "~0").replace('/', "~1");
+        let segment = pointer_segment(segment);
         self.path = format!("/{}{}", excerpt(&segment, 200), self.path);
     }
 }

@@ -11,4 +11,4 @@ mod types;
 
 pub(crate) use checker::Checker;
 pub use checker::Reading;
-pub(crate) use compile::percent_decode;
+pub(crate) use compile::local_pointer;

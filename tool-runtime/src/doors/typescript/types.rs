@@ -183,9 +183,7 @@ impl Types {
         if let Some(name) = self.named.get(reference) {
             return name.clone();
         }
-        let pointer = reference
-            .strip_prefix('#')
-            .and_then(crate::schema::percent_decode);
+        let pointer = crate::schema::local_pointer(reference);
         let Some(pointer) = pointer.filter(|pointer| root.pointer(pointer).is_some()) else {
             return "unknown".into();
         };

@@ -125,7 +125,7 @@ impl<'s> Compiler<'s> {
 
     /// The rule that a reference within this schema points to.
     fn resolve(&mut self, reference: &str) -> Option<RuleId> {
-        let pointer = percent_decode(reference.strip_prefix('#')?)?;
+        let pointer = local_pointer(reference)?;
         if let Some(&id) = self.targets.get(&pointer) {
             return Some(id);
         }
@@ -135,8 +135,9 @@ impl<'s> Compiler<'s> {
     }
 }
 
-pub(crate) fn percent_decode(fragment: &str) -> Option<String> {
-    let mut parts = fragment.split('%');
+/// The JSON pointer that a `$ref` into its own schema stands for.
+pub(crate) fn local_pointer(reference: &str) -> Option<String> {
+    let mut parts = reference.strip_prefix('#')?.split('%');
     let mut bytes = parts.next()?.as_bytes().to_vec();
     for part in parts {
         let (hex, rest) = part.split_at_checked(2)?;

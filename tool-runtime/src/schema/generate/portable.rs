@@ -88,8 +88,8 @@ impl<'g> Portable<'g> {
 
     /// The definition that a schema refers to.
     fn target(&self, keywords: &Map<String, Value>) -> Option<(&'g String, &'g Value)> {
-        let name = keywords.get("$ref")?.as_str()?.strip_prefix("#/$defs/")?;
-        let name = crate::schema::compile::percent_decode(name)?;
+        let pointer = crate::schema::local_pointer(keywords.get("$ref")?.as_str()?)?;
+        let name = pointer.strip_prefix("/$defs/")?;
         self.definitions
             .get_key_value(&name.replace("~1", "/").replace("~0", "~"))
     }

@@ -97,7 +97,7 @@ pub(crate) fn plain(original: &Value) -> Value {
 
 /// The JSON pointer of the property `name` of the value at `path`.
 pub(super) fn child_path(path: &str, name: &str) -> String {
-    format!("{path}/{}", name.replace('~', "~0").replace('/', "~1"))
+    format!("{path}/{}", crate::error::pointer_segment(name))
 }
 
 /// Providers fail a whole request over one root that is not a plain object, so the properties of a

@@ -29,9 +29,7 @@ impl<'a> References<'a> {
     }
 
     pub(super) fn target(&self, reference: &str) -> Option<&'a Value> {
-        self.root.pointer(&crate::schema::percent_decode(
-            reference.strip_prefix('#')?,
-        )?)
+        self.root.pointer(&crate::schema::local_pointer(reference)?)
     }
 
     pub(super) fn is_exhausted(&self) -> bool {
