@@ -87,10 +87,14 @@ pub use arguments::{Arguments, Input};
 pub use output::{Actions, Content, Output, Resource, StateValue};
 pub use schema::Reading;
 
+mod digest;
 mod error;
+mod fair_share;
+mod future;
 mod json;
 mod limits;
 mod platform;
-pub use error::{ErrorKind, Issue, PendingCall, ToolError};
+pub use error::{Effect, ErrorKind, Issue, PendingCall, ToolError};
+pub use fair_share::{FairShare, Share};
 pub use limits::Limits;
 pub use platform::{BoxFuture, MaybeSend};

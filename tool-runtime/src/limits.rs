@@ -21,7 +21,12 @@ pub struct Limits {
     /// Issues listed in one error. 20 by default.
     pub issues: usize,
     /// Calls running or waiting at once, give or take one for each thread. 1,024 by default.
+    ///
+    /// Past this limit and the next, a user who holds less than an eighth of it is still served,
+    /// up to twice the limit, so that no user can use it up for the rest.
     pub calls_in_flight: usize,
+    /// Memory that the parsed arguments of those calls take together. 256 MiB by default.
+    pub bytes_in_flight: usize,
     /// Time for a tool that declares no timeout of its own. 60 seconds by default.
     pub timeout: Duration,
 }
@@ -34,6 +39,7 @@ impl Default for Limits {
             result_bytes: 16 << 20,
             issues: 20,
             calls_in_flight: 1024,
+            bytes_in_flight: 256 << 20,
             timeout: Duration::from_secs(60),
         }
     }

@@ -129,6 +129,7 @@ fn policy(policy: &Policy) -> TokenStream {
         some("timeout", policy.timeout.map(duration)),
         some("cache", policy.cache.map(duration)),
         some("rate_limit", policy.rate_limit.map(rate)),
+        some("rate_limit_per_user", policy.rate_limit_per_user.map(rate)),
     ];
     quote!(#(#fields)*)
 }

@@ -33,6 +33,7 @@ const OPTIONS: &[&str] = &[
     "timeout",
     "retries",
     "rate_limit",
+    "rate_limit_per_user",
     "cache",
     "blocking",
     "implements",

@@ -18,6 +18,7 @@ pub struct Policy {
     pub retries: u32,
     /// Calls, and the period that they are counted over.
     pub rate_limit: Option<(u32, u64)>,
+    pub rate_limit_per_user: Option<(u32, u64)>,
     pub cache: Option<u64>,
 }
 
@@ -62,6 +63,7 @@ impl Policy {
             "timeout" => self.timeout = Some(duration(option)?),
             "cache" => self.cache = Some(duration(option)?),
             "rate_limit" => self.rate_limit = Some(rate(option)?),
+            "rate_limit_per_user" => self.rate_limit_per_user = Some(rate(option)?),
             "retries" => {
                 let count: LitInt = option.value("3")?;
                 let refusal = |_| {

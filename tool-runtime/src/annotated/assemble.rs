@@ -101,6 +101,9 @@ fn definition(interface: &Interface) -> Result<Definition, String> {
             rate_limit: interface
                 .rate_limit
                 .map(|(calls, per)| RateLimit { calls, per }),
+            rate_limit_per_user: interface
+                .rate_limit_per_user
+                .map(|(calls, per)| RateLimit { calls, per }),
             cache: interface.cache,
             blocking: interface.blocking,
         });

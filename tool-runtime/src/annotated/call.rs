@@ -13,7 +13,7 @@ use super::result::{Failure, Finishing, Success};
 use crate::arguments::Arguments;
 use crate::context::ToolContext;
 use crate::error::PendingCall;
-use crate::error::{Issue, ToolError};
+use crate::error::{Effect, Issue, ToolError};
 use crate::json::{Document, Json, Node};
 use crate::output::Output;
 use crate::platform::{BoxFuture, MaybeSend};
@@ -203,6 +203,7 @@ impl<'a> Reader<'a> {
             .clone()
             .filter_map(|slot| slot.verify(self.invocation.arguments));
         ToolError::invalid_arguments([issue].into_iter().chain(later).collect())
+            .with_effect(Effect::Nothing)
     }
 
     pub fn optional_service<T: Service>(&self) -> Option<&'a T> {

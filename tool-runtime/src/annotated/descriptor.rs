@@ -49,6 +49,7 @@ pub struct Interface {
     pub timeout: Option<Duration>,
     pub cache: Option<Duration>,
     pub rate_limit: Option<(u32, Duration)>,
+    pub rate_limit_per_user: Option<(u32, Duration)>,
 }
 
 /// Values are JSON text.
@@ -81,6 +82,7 @@ impl Interface {
         timeout: None,
         cache: None,
         rate_limit: None,
+        rate_limit_per_user: None,
     };
 }
 

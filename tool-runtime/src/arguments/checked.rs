@@ -44,6 +44,11 @@ impl<'a> Arguments<'a> {
         self.0.root()
     }
 
+    #[inline]
+    pub(crate) fn bytes_held(self) -> usize {
+        self.0.bytes_held()
+    }
+
     pub(crate) fn document(self) -> &'a Document<'a> {
         self.0
     }

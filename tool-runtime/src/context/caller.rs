@@ -2,10 +2,14 @@
 
 use std::any::Any;
 use std::fmt;
+use std::future::ready;
 use std::sync::Arc;
 
-use super::consent::{Approver, SharedApprover};
+use super::consent::{Approver, ErasedApprover};
+use super::question::ErasedRespondent;
+use super::{Answer, Dialogue, Question, Respondent};
 use crate::error::ToolError;
+use crate::platform::BoxFuture;
 use crate::store::Owner;
 
 const DEFAULT_ID: &str = "default";
@@ -30,7 +34,9 @@ struct Parts {
     session: Option<String>,
     agent: Option<String>,
     invocation: Option<String>,
-    approver: Option<SharedApprover>,
+    approver: Option<Arc<dyn ErasedApprover>>,
+    respondent: Option<Arc<dyn ErasedRespondent>>,
+    dialogue: Option<Dialogue>,
     values: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -87,6 +93,18 @@ impl Caller {
     #[must_use]
     pub fn approver(self, approver: impl Approver) -> Self {
         self.edit(|parts| parts.approver = Some(Arc::new(approver)))
+    }
+
+    /// Sets who answers the questions that the approver does not.
+    #[must_use]
+    pub fn respondent(self, respondent: impl Respondent) -> Self {
+        self.edit(|parts| parts.respondent = Some(Arc::new(respondent)))
+    }
+
+    /// Leaves the questions that nobody else answers in `dialogue`, which serves one call.
+    #[must_use]
+    pub fn dialogue(self, dialogue: Dialogue) -> Self {
+        self.edit(|parts| parts.dialogue = Some(dialogue))
     }
 
     /// Attaches a value that tools and hooks find by its type, such as verified claims or the
@@ -147,8 +165,29 @@ impl Caller {
         })
     }
 
-    pub(crate) fn shared_approver(&self) -> Option<&SharedApprover> {
-        self.0.as_ref()?.approver.as_ref()
+    pub(crate) fn own_dialogue(&self) -> Option<&Dialogue> {
+        self.0.as_ref()?.dialogue.as_ref()
+    }
+
+    pub(crate) fn can_be_asked(&self) -> bool {
+        self.0.as_ref().is_some_and(|parts| {
+            parts.approver.is_some() || parts.respondent.is_some() || parts.dialogue.is_some()
+        })
+    }
+
+    /// Puts a question to the first of the approver, the respondent and the dialogue that can take it.
+    pub(super) fn answer(&self, question: Question) -> BoxFuture<'static, Answer> {
+        let Question::Consent(request) = &question;
+        let parts = self.0.as_deref();
+        let approver = parts.and_then(|parts| parts.approver.clone());
+        if let Some(approver) = approver.filter(|approver| approver.may_decide(request)) {
+            return approver.decide(request.clone());
+        }
+        match parts.and_then(|parts| parts.respondent.clone()) {
+            Some(respondent) => respondent.answer(question),
+            None if self.own_dialogue().is_some() => Box::pin(ready(Answer::Later)),
+            None => Box::pin(ready(request.assurance.nobody_to_ask())),
+        }
     }
 
     pub(crate) fn owner(&self, scope: Scope) -> Result<Owner, ToolError> {

@@ -33,8 +33,15 @@ impl ToolContext {
     /// Stores this context's writes, all or none, and returns its actions. The context can then be
     /// used afresh.
     ///
-    /// A registry does this when a call succeeds. Call it on a context that you made yourself.
+    /// It is for a context that you made yourself. A registry commits a call's writes when the
+    /// call succeeds, and refuses to do so earlier.
     pub async fn commit(&mut self) -> Result<Actions, ToolError> {
+        if self.run.is_in_registry() {
+            return Err(ToolError::failed(
+                "a tool cannot call `commit`: its writes are stored together when it succeeds. Use the journal for \
+                 what must be stored at once",
+            ));
+        }
         self.commit_with(None).await
     }
 

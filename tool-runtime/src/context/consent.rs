@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Caller;
-use crate::error::{ErrorKind, ToolError};
-use crate::json::{Document, MAX_NESTING};
+use super::{Answer, Assurance, Caller};
+use crate::error::ToolError;
+use crate::json::{Document, Json, MAX_NESTING};
 use crate::platform::{BoxFuture, MaybeSend};
 
 /// An [`Approver`]'s answer.
@@ -30,11 +30,21 @@ pub enum Decision {
 pub trait Approver: Send + Sync + 'static {
     /// Answers one request. The call's timeout is paused meanwhile.
     fn approve(&self, request: &ConsentRequest) -> impl Future<Output = Decision> + MaybeSend;
+
+    /// Whether this approves whatever it is asked, unseen. It is then passed over for the requests
+    /// that [need a person](ConsentRequest::needs_person).
+    fn approves_in_advance(&self) -> bool {
+        false
+    }
 }
 
 impl Approver for Decision {
     async fn approve(&self, _: &ConsentRequest) -> Decision {
         *self
+    }
+
+    fn approves_in_advance(&self) -> bool {
+        *self == Self::Approve
     }
 }
 
@@ -44,15 +54,26 @@ impl<F: Fn(&ConsentRequest) -> Decision + Send + Sync + 'static> Approver for F 
     }
 }
 
-pub(crate) type SharedApprover = Arc<dyn ErasedApprover>;
+pub(super) trait ErasedApprover: Send + Sync {
+    fn decide(self: Arc<Self>, request: ConsentRequest) -> BoxFuture<'static, Answer>;
 
-pub(crate) trait ErasedApprover: Send + Sync {
-    fn decide<'a>(&'a self, request: &'a ConsentRequest) -> BoxFuture<'a, Decision>;
+    fn may_decide(&self, request: &ConsentRequest) -> bool;
 }
 
 impl<A: Approver> ErasedApprover for A {
-    fn decide<'a>(&'a self, request: &'a ConsentRequest) -> BoxFuture<'a, Decision> {
-        Box::pin(self.approve(request))
+    fn decide(self: Arc<Self>, request: ConsentRequest) -> BoxFuture<'static, Answer> {
+        Box::pin(async move {
+            match self.approve(&request).await {
+                Decision::Approve => Answer::Accept(None),
+                Decision::Deny => Answer::Decline,
+                Decision::CannotAsk(advice) => Answer::Unavailable(advice.to_owned()),
+                Decision::AskFirst => Answer::Later,
+            }
+        })
+    }
+
+    fn may_decide(&self, request: &ConsentRequest) -> bool {
+        !(request.needs_person() && self.approves_in_advance())
     }
 }
 
@@ -62,10 +83,27 @@ pub struct ConsentRequest {
     tool: String,
     arguments: Arc<str>,
     preview: Option<String>,
+    pub(super) assurance: Assurance,
     caller: Caller,
 }
 
 impl ConsentRequest {
+    pub(super) fn new(
+        tool: &str,
+        arguments: Json<'_>,
+        preview: Option<String>,
+        assurance: Assurance,
+        caller: Caller,
+    ) -> Self {
+        Self {
+            tool: tool.to_owned(),
+            arguments: arguments.canonical().into(),
+            preview,
+            assurance,
+            caller,
+        }
+    }
+
     /// The tool's name.
     pub fn tool(&self) -> &str {
         &self.tool
@@ -80,6 +118,12 @@ impl ConsentRequest {
     /// are none when it is `#[tool(confirm)]` that asks.
     pub fn preview(&self) -> Option<&str> {
         self.preview.as_deref()
+    }
+
+    /// Whether the tool asked with [`confirm_in_person`](super::ToolContext::confirm_in_person).
+    /// An approver that follows a rule, with nobody looking, must not approve such a request.
+    pub fn needs_person(&self) -> bool {
+        self.assurance == Assurance::InPerson
     }
 
     /// Who the call is made for.
@@ -127,45 +171,6 @@ fn write_visibly(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
             | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
         if hidden || letter.is_control() { write!(f, "{}", letter.escape_unicode()) } else { f.write_char(letter) }
     })
-}
-
-/// What it takes to ask about one call.
-#[derive(Clone)]
-pub(crate) struct Consent {
-    pub(crate) tool: String,
-    /// Who to ask, and the checked arguments to show them. Most calls never ask, so the arguments
-    /// are only copied here, and written out for a question.
-    pub(crate) approver: Option<(SharedApprover, Arc<Document<'static>>)>,
-}
-
-impl Consent {
-    pub(crate) async fn ask(&self, caller: &Caller, preview: Option<String>) -> Decision {
-        let Some((approver, arguments)) = &self.approver else {
-            return Decision::CannotAsk(
-                "the operator can set an approver, or approve this tool in advance",
-            );
-        };
-        let request = ConsentRequest {
-            tool: self.tool.clone(),
-            arguments: arguments.root().canonical().into(),
-            preview,
-            caller: caller.clone(),
-        };
-        approver.decide(&request).await
-    }
-
-    pub(crate) fn enforce(&self, decision: Decision) -> Result<(), ToolError> {
-        let reason = match decision {
-            Decision::Approve => return Ok(()),
-            Decision::AskFirst => "the user must be asked first".to_owned(),
-            Decision::Deny => "it was refused".to_owned(),
-            Decision::CannotAsk(advice) => format!("there is nobody to ask: {advice}"),
-        };
-        Err(ToolError::new(
-            ErrorKind::Denied,
-            format!("{} needs consent, and {reason}", self.tool),
-        ))
-    }
 }
 
 /// A preview as JSON text, the same each time even if it holds a `HashMap`.

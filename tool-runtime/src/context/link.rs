@@ -16,13 +16,8 @@ pub(crate) struct Link {
 pub(crate) struct Status {
     /// Questions that a person has not answered yet. The timeout is paused while there are any.
     pub(crate) open_questions: usize,
-    /// Whether consent was asked for. Code before that has no effects.
-    pub(crate) asked: bool,
-    pub(crate) approved: bool,
-    /// What `confirm` returned when it was last refused.
-    pub(crate) refusal: Option<ToolError>,
-    /// The error that ends a call whose approver answered "ask first".
-    pub(crate) ask_first: Option<ToolError>,
+    /// Whether the tool has asked anything.
+    has_asked: bool,
     /// The named locks that the tool is waiting for.
     pub(crate) awaited_locks: Vec<String>,
     /// What the tool wants said if it is cut off.
@@ -30,7 +25,7 @@ pub(crate) struct Status {
 }
 
 /// Pauses the timeout until it is dropped.
-pub(super) struct OpenQuestion<'a>(&'a Link);
+pub(super) struct Pause<'a>(&'a Link);
 
 /// Names a lock in the error of a call that is cut off, until it is dropped.
 pub(super) struct AwaitedLock<'a>(&'a Link, &'a str);
@@ -42,16 +37,29 @@ impl Link {
         AwaitedLock(self, name)
     }
 
-    pub(super) fn open_question(&self) -> OpenQuestion<'_> {
-        self.status.send_modify(|status| {
-            status.open_questions += 1;
-            status.asked = true;
-        });
-        OpenQuestion(self)
+    pub(super) fn has_locks(&self) -> bool {
+        !self.status.borrow().awaited_locks.is_empty()
+    }
+
+    pub(super) fn pause(&self) -> Pause<'_> {
+        self.status.send_modify(|status| status.open_questions += 1);
+        Pause(self)
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.status.borrow().open_questions > 0
+    }
+
+    pub(super) fn note_question(&self) {
+        self.status.send_modify(|status| status.has_asked = true);
+    }
+
+    pub(crate) fn has_asked(&self) -> bool {
+        self.status.borrow().has_asked
     }
 }
 
-impl Drop for OpenQuestion<'_> {
+impl Drop for Pause<'_> {
     fn drop(&mut self) {
         self.0
             .status

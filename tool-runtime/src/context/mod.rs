@@ -5,17 +5,18 @@ mod caller;
 mod codec;
 mod commit;
 mod consent;
+mod dialogue;
 mod journal;
 mod link;
 mod memory;
+mod question;
+mod run;
 mod signals;
 mod state;
 mod terms;
 
 use std::fmt;
-use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::Poll;
 
 use serde::Serialize;
 
@@ -23,10 +24,13 @@ pub use artifacts::{Artifact, Artifacts, ArtifactsMut};
 pub use caller::{Caller, Scope};
 pub(crate) use commit::Receipt;
 pub use consent::{Approver, ConsentRequest, Decision};
-pub(crate) use consent::{Consent, SharedApprover};
+pub use dialogue::{Dialogue, Transcript};
 pub use journal::Journal;
-pub(crate) use link::{Link, Status};
+pub(crate) use link::Link;
 pub use memory::{Memory, MemoryMut, Recollection};
+pub use question::{Answer, Question, Respondent};
+use run::Assurance;
+pub(crate) use run::{Ending, Nested, Run, Setup};
 pub use signals::{Cancellation, Progress};
 pub(crate) use signals::{HasLeft, ProgressSink};
 pub use state::{State, StateMut};
@@ -55,8 +59,9 @@ pub struct ToolContext {
     caller: Caller,
     store: Store,
     staged: commit::Staged,
-    consent: Consent,
+    run: Arc<Run>,
     pub(crate) call_id: Option<String>,
+    pub(crate) idempotency_key: Option<String>,
     pub(crate) progress: Option<ProgressSink>,
     pub(crate) link: Link,
 }
@@ -70,37 +75,39 @@ impl ToolContext {
     /// A context on `store`, for a test or for a host that reads and seeds what its tools see.
     /// Writes are stored by [`commit`](Self::commit).
     pub fn on_store(store: Store, caller: Caller) -> Self {
-        let approver = caller.shared_approver().map(|approver| {
-            (
-                approver.clone(),
-                Arc::new(Document::of(Node::Object(Span::EMPTY))),
-            )
+        let run = Run::new(Setup {
+            tool: "this tool".to_owned(),
+            arguments: Some(Document::of(Node::Object(Span::EMPTY))),
+            is_approved: false,
+            holds_up_others: false,
+            is_in_registry: false,
+            parent: None,
+            dialogue: None,
         });
-        Self::for_call(
-            store,
-            caller,
-            Consent {
-                tool: "this tool".to_owned(),
-                approver,
-            },
-        )
+        Self::for_run(store, caller, run)
     }
 
-    pub(crate) fn for_call(store: Store, caller: Caller, consent: Consent) -> Self {
+    pub(crate) fn for_run(store: Store, caller: Caller, run: Arc<Run>) -> Self {
         Self {
             caller,
             store,
-            consent,
             staged: commit::Staged::default(),
             call_id: None,
+            idempotency_key: None,
             progress: None,
-            link: Link::default(),
+            link: run.link.clone(),
+            run,
         }
     }
 
     /// The id that the model or client gave this call, if any.
     pub fn call_id(&self) -> Option<&str> {
         self.call_id.as_deref()
+    }
+
+    /// The call's idempotency key, if it has one and the tool is not read-only.
+    pub fn idempotency_key(&self) -> Option<&str> {
+        self.idempotency_key.as_deref()
     }
 
     /// The app, user, session, agent and invocation, and any attached values.
@@ -163,35 +170,28 @@ impl ToolContext {
 
     /// Asks for consent to the terms in `preview`: a sentence, or anything serialisable.
     ///
-    /// Some clients repeat the call after asking, so the code before this must have no effects,
-    /// and must arrive at the same preview unless the terms have really changed.
+    /// The call may be repeated once the answer has come, so the code before this must have no
+    /// effects, and must arrive at the same preview unless the terms have really changed.
     ///
     /// # Errors
-    /// [`ErrorKind::Denied`](crate::ErrorKind::Denied) unless the caller's approver agrees.
+    /// [`ErrorKind::Denied`](crate::ErrorKind::Denied) unless consent is given.
     pub async fn confirm(&self, preview: impl Serialize) -> Result<(), ToolError> {
         let terms = consent::terms(&preview)?;
-        let question = self.link.open_question();
-        let decision = self.consent.ask(&self.caller, Some(terms)).await;
-        drop(question);
-        let verdict = self.consent.enforce(decision);
-        match decision {
-            Decision::Approve => self
-                .link
-                .status
-                .send_modify(|status| status.approved = true),
-            Decision::Deny | Decision::CannotAsk(_) => self
-                .link
-                .status
-                .send_modify(|status| status.refusal = verdict.clone().err()),
-            Decision::AskFirst => {
-                self.link
-                    .status
-                    .send_modify(|status| status.ask_first = verdict.clone().err());
-                // The registry ends the call here, so a tool cannot mistake this for a refusal.
-                yield_once().await;
-            }
-        }
-        verdict
+        self.run
+            .confirm(&self.caller, terms, Assurance::Routine)
+            .await
+    }
+
+    /// As [`confirm`](Self::confirm), for terms that a person must see. Approval in advance
+    /// (`--approve`, `--yes` or a fixed [`Decision`]) does not cover them.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Denied`](crate::ErrorKind::Denied) unless a person agrees.
+    pub async fn confirm_in_person(&self, preview: impl Serialize) -> Result<(), ToolError> {
+        let terms = consent::terms(&preview)?;
+        self.run
+            .confirm(&self.caller, terms, Assurance::InPerson)
+            .await
     }
 
     /// Tells the caller how far the work has come.
@@ -254,16 +254,4 @@ impl fmt::Debug for ToolContext {
             .field("caller", &self.caller)
             .finish_non_exhaustive()
     }
-}
-
-async fn yield_once() {
-    let mut yielded = false;
-    poll_fn(|task| {
-        if std::mem::replace(&mut yielded, true) {
-            return Poll::Ready(());
-        }
-        task.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await;
 }

@@ -28,6 +28,12 @@ struct Details {
     message: String,
     #[serde(default)]
     issues: Vec<Issue>,
+    #[serde(default)]
+    effect: Effect,
+    /// Whether `effect` was stated for the call in progress, rather than left out or settled for
+    /// another call that this one made.
+    #[serde(skip)]
+    states_effect: bool,
     #[serde(skip)]
     transient: bool,
     #[serde(skip)]
@@ -73,6 +79,19 @@ pub enum ErrorKind {
     Pending,
 }
 
+/// What a failed call did to the world. In JSON it is spelled in lower case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    /// Nothing happened, so the call may be repeated and its idempotency key is free.
+    Nothing,
+    /// It had its effect, and something failed afterwards.
+    Done,
+    /// It may have had none, some or all of its effect.
+    #[default]
+    Unknown,
+}
+
 /// One fault in a call's arguments or result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Issue {
@@ -89,6 +108,8 @@ impl ToolError {
             kind,
             message: message.into(),
             issues: Vec::new(),
+            effect: Effect::Unknown,
+            states_effect: false,
             transient: false,
             retry_after: None,
             source: None,
@@ -150,6 +171,14 @@ impl ToolError {
         self.transient()
     }
 
+    /// Says what the call as a whole did to the world. Without this, a tool's error has
+    /// [`Effect::Unknown`] unless the tool is read-only.
+    #[must_use]
+    pub fn with_effect(mut self, effect: Effect) -> Self {
+        (self.0.effect, self.0.states_effect) = (effect, true);
+        self
+    }
+
     /// Keeps the cause for the operator. It is not shown to the model.
     #[must_use]
     pub fn with_source(mut self, source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
@@ -169,6 +198,22 @@ impl ToolError {
         self
     }
 
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    pub(crate) fn states_effect(&self) -> bool {
+        self.0.states_effect
+    }
+
+    /// The error as it leaves its call. A tool that passes it on says nothing of its own effect.
+    #[cold]
+    pub(crate) fn reported(mut self) -> Self {
+        self.0.states_effect = false;
+        self
+    }
+
     pub(crate) fn with_message(mut self, message: String) -> Self {
         self.0.message = message;
         self
@@ -177,6 +222,11 @@ impl ToolError {
     /// What sort of failure this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// What the call did to the world.
+    pub fn effect(&self) -> Effect {
+        self.0.effect
     }
 
     /// The summary, without the issues.

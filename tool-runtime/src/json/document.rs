@@ -166,6 +166,12 @@ impl<'a> Document<'a> {
         self.source.len() + self.arena.text.len() + self.arena.nodes.len()
     }
 
+    /// The memory that it takes.
+    #[inline]
+    pub(crate) fn bytes_held(&self) -> usize {
+        self.source.len() + self.arena.text.len() + size_of_val(&*self.arena.nodes)
+    }
+
     /// Whether any object anywhere in the document repeats a key.
     pub(crate) fn has_duplicate_keys(&self) -> bool {
         self.arena.has_duplicate_keys

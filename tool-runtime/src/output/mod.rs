@@ -3,6 +3,7 @@
 mod actions;
 mod content;
 mod finite;
+mod outcome;
 
 use std::borrow::Cow;
 
@@ -12,6 +13,7 @@ use serde::de::DeserializeOwned;
 pub use actions::{Actions, StateValue};
 pub use content::{Content, Resource};
 pub(crate) use finite::to_json;
+pub(crate) use outcome::Outcome;
 
 use crate::error::{ErrorKind, ToolError};
 

@@ -9,7 +9,7 @@ use super::Environment;
 use super::nesting::Enclosing;
 use super::supervise::{self, CancelOnDrop};
 use crate::arguments::Arguments;
-use crate::context::{Cancellation, ToolContext};
+use crate::context::{Cancellation, Run, ToolContext};
 use crate::error::{ErrorKind, ToolError};
 use crate::output::Output;
 use crate::tool::Tool;
@@ -20,6 +20,7 @@ pub(super) async fn run(
     tool: &Tool,
     arguments: Arguments<'_>,
     context: &mut Option<ToolContext>,
+    run: &Arc<Run>,
     environment: &Arc<Environment>,
 ) -> Result<Output, ToolError> {
     let (tool, document, environment) =
@@ -30,7 +31,7 @@ pub(super) async fn run(
         tracing::Span::current(),
     );
     let _abandon = CancelOnDrop(Some(abandoned.clone()));
-    let enclosing = Enclosing::current();
+    let (enclosing, run) = (Enclosing::current(), run.clone());
     let thread = tokio::task::spawn_blocking(move || {
         let _entered = span.enter();
         let result = Handle::current().block_on(async {
@@ -39,6 +40,7 @@ pub(super) async fn run(
                 &tool,
                 arguments,
                 lent.as_mut(),
+                &run,
                 &environment.services
             ));
             let run = pin!(enclosing.around(run));

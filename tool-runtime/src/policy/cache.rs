@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::CallInfo;
+use crate::context::Caller;
 use crate::output::Output;
 use crate::platform::Instant;
 use crate::store::locked;
@@ -35,8 +35,7 @@ impl Cache {
     }
 
     /// A tool with a context can see its session, agent and invocation, so its result is kept for them alone.
-    pub(super) fn key(call: CallInfo<'_>, context_use: ContextUse, arguments: &str) -> Arc<str> {
-        let caller = call.caller;
+    pub(super) fn key(caller: &Caller, context_use: ContextUse, arguments: &str) -> Arc<str> {
         let seen = (context_use != ContextUse::None).then(|| {
             (
                 caller.session_id(),

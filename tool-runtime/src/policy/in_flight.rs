@@ -1,36 +1,51 @@
-//! The limit on calls in flight.
-
-use std::sync::atomic::{AtomicUsize, Ordering};
+//! The limits on calls that are running or waiting, and on the memory that they hold.
 
 use crate::error::ToolError;
+use crate::fair_share::{FairShare, Share};
 use crate::limits::{Limits, exceeded};
 
-/// Counts calls from the moment that they may wait. One that returns at once is bounded by the
-/// number of threads, and counting it would have every core write to the same word.
-#[derive(Default)]
-pub(crate) struct InFlight(AtomicUsize);
-
-/// One counted call.
-pub(super) struct Slot<'a>(&'a AtomicUsize);
-
-impl InFlight {
-    #[inline]
-    pub(crate) fn admit(&self, limits: &Limits) -> Result<(), ToolError> {
-        let limit = limits.calls_in_flight;
-        if self.0.load(Ordering::Relaxed) < limit {
-            return Ok(());
-        }
-        Err(exceeded("too many calls are running", "calls_in_flight", limit).transient())
-    }
-
-    pub(super) fn count(&self) -> Slot<'_> {
-        self.0.fetch_add(1, Ordering::Relaxed);
-        Slot(&self.0)
-    }
+/// Counts a call from its first wait. One that returns at once is bounded by the number of threads,
+/// and counting it would have every core write to the same word.
+pub(crate) struct InFlight {
+    calls: FairShare,
+    bytes: FairShare,
+    limits: Limits,
 }
 
-impl Drop for Slot<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
+impl InFlight {
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self {
+            calls: FairShare::new(limits.calls_in_flight),
+            bytes: FairShare::new(limits.bytes_in_flight),
+            limits,
+        }
+    }
+
+    /// Fails if `user` has no room for a call whose arguments take `bytes`.
+    #[inline]
+    pub(crate) fn admit(&self, user: &str, bytes: usize) -> Result<(), ToolError> {
+        let refusal = if !self.calls.has_room(user, 1) {
+            let limit = self.limits.calls_in_flight;
+            exceeded("too many calls are running", "calls_in_flight", limit)
+        } else if !self.bytes.has_room(user, self.charge(bytes)) {
+            let what = "the calls that are running or waiting hold too much memory";
+            exceeded(what, "bytes_in_flight", self.limits.bytes_in_flight)
+        } else {
+            return Ok(());
+        };
+        Err(refusal.transient())
+    }
+
+    pub(super) fn count(&self, user: &str, bytes: usize) -> [Share; 2] {
+        [
+            self.calls.take(user, 1),
+            self.bytes.take(user, self.charge(bytes)),
+        ]
+    }
+
+    /// A call that is larger than the whole pool can still run alone.
+    #[inline]
+    fn charge(&self, bytes: usize) -> usize {
+        bytes.min(self.limits.bytes_in_flight)
     }
 }

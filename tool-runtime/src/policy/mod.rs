@@ -6,9 +6,9 @@
 mod blocking;
 mod cache;
 mod hooks;
+mod idempotency;
 mod in_flight;
 mod nesting;
-mod once;
 mod operator;
 mod pipeline;
 mod rate_limit;
@@ -23,14 +23,16 @@ pub(crate) use pipeline::Request;
 pub(crate) use supervise::isolated;
 
 use crate::arguments::Arguments;
-use crate::context::Cancellation;
-use crate::error::ToolError;
+use crate::context::{Caller, Cancellation};
+use crate::error::{Effect, ToolError};
+use crate::future::poll_once;
 use crate::limits::Limits;
 use crate::output::Output;
 use crate::platform::BoxFuture;
 use crate::store::Store;
 use crate::tool::{ContextUse, Invocation, Policy, Services, Tool};
 use cache::Cache;
+use idempotency::KeptResults;
 use in_flight::InFlight;
 use rate_limit::Limiter;
 
@@ -41,10 +43,29 @@ pub(crate) struct Environment {
     pub(crate) limits: Limits,
     pub(crate) operator: Operator,
     pub(crate) in_flight: InFlight,
+    kept: KeptResults,
+}
+
+impl Environment {
+    pub(crate) fn new(
+        services: Services,
+        store: Store,
+        limits: Limits,
+        operator: Operator,
+    ) -> Self {
+        Self {
+            services,
+            store,
+            limits,
+            operator,
+            in_flight: InFlight::new(limits),
+            kept: KeptResults::default(),
+        }
+    }
 }
 
 /// A tool under the policy that its author and its operator have settled on.
-pub(crate) struct Governed {
+pub(crate) struct RegisteredTool {
     pub(crate) tool: Tool,
     timeout: Duration,
     is_approved: bool,
@@ -53,7 +74,7 @@ pub(crate) struct Governed {
     cache: Option<Cache>,
 }
 
-impl Governed {
+impl RegisteredTool {
     /// Adds a sentence to `problems` for each override that the tool cannot have.
     pub(crate) fn new(tool: Tool, environment: &Environment, problems: &mut Vec<String>) -> Self {
         let operator = &environment.operator;
@@ -69,7 +90,7 @@ impl Governed {
             is_plain: *policy == only_a_timeout
                 && tool.context_use() == ContextUse::None
                 && operator.hooks.is_empty(),
-            limiter: policy.rate_limit.map(Limiter::new),
+            limiter: Limiter::new(policy),
             cache: policy.cache.map(Cache::new),
             tool,
         }
@@ -86,22 +107,24 @@ impl Governed {
     pub(crate) async fn run_plain(
         &self,
         arguments: Arguments<'_>,
+        caller: &Caller,
         cancellation: Option<&Cancellation>,
         environment: &Environment,
     ) -> Result<Output, ToolError> {
-        supervise::not_cancelled(cancellation)?;
+        supervise::not_cancelled(cancellation)
+            .map_err(|error| error.with_effect(Effect::Nothing))?;
         let mut run = self.tool.run(Invocation {
             arguments,
             services: &environment.services,
             context: None,
         });
-        let Some(result) = supervise::poll_once(&mut run).await else {
+        let Some(result) = poll_once(&mut run).await else {
+            let _shares = environment
+                .in_flight
+                .count(caller.user_id(), arguments.bytes_held());
             return self.finish_plain(run, cancellation, environment).await;
         };
-        if let Ok(output) = &result {
-            self.tool.check_result(output, &environment.limits)?;
-        }
-        result
+        self.plain_result(result, &environment.limits)
     }
 
     /// Out of line, to keep its large future off the stack of calls that never wait.
@@ -113,20 +136,55 @@ impl Governed {
         environment: &'a Environment,
     ) -> BoxFuture<'a, Result<Output, ToolError>> {
         Box::pin(async move {
-            let _slot = environment.in_flight.count();
-            let output = self.supervise(run, cancellation, None).await??;
-            self.tool.check_result(&output, &environment.limits)?;
-            Ok(output)
+            let result = self.supervise(run, cancellation, None).await?;
+            self.plain_result(result, &environment.limits)
         })
+    }
+
+    #[inline]
+    fn plain_result(
+        &self,
+        result: Result<Output, ToolError>,
+        limits: &Limits,
+    ) -> Result<Output, ToolError> {
+        match result {
+            Ok(output) => self.check_result(&output, limits).map(|()| output),
+            Err(error) => Err(self.settle_effect(error)),
+        }
+    }
+
+    #[inline]
+    fn check_result(&self, output: &Output, limits: &Limits) -> Result<(), ToolError> {
+        let checked = self.tool.check_result(output, limits);
+        checked.map_err(|error| match self.tool.definition().read_only {
+            true => error.with_effect(Effect::Nothing),
+            false => error.with_effect(Effect::Done),
+        })
+    }
+
+    /// Fills in the effect of a tool's error, if the tool did not state it.
+    #[cold]
+    fn settle_effect(&self, error: ToolError) -> ToolError {
+        match self.tool.definition().read_only {
+            _ if error.states_effect() => error,
+            true => error.with_effect(Effect::Nothing),
+            false => error.with_effect(Effect::Unknown),
+        }
     }
 
     fn policy(&self) -> &Policy {
         &self.tool.definition().policy
     }
 
-    /// Whether running the tool again can do no harm.
-    fn is_repeatable(&self) -> bool {
+    fn may_write(&self) -> bool {
+        !self.tool.definition().read_only || self.tool.context_use() == ContextUse::Write
+    }
+
+    /// Whether running the tool again after this error may help, and can do no harm.
+    fn may_retry(&self, error: &ToolError) -> bool {
         let definition = self.tool.definition();
-        definition.read_only || definition.idempotent
+        error.is_transient()
+            && error.effect() != Effect::Done
+            && (definition.read_only || definition.idempotent)
     }
 }

@@ -1,23 +1,19 @@
-//! Knows which turns are held by the calls that a call is made from within.
-
-use std::cell::RefCell;
-use std::future::poll_fn;
-use std::pin::Pin;
+//! Refuses a nested call that would wait for the call that it was made from.
 
 use crate::error::ToolError;
 use crate::store::{Line, Turn};
 
-thread_local! {
-    /// Set only while such a call is being polled, so a task that it spawns is not inside it.
-    static ENCLOSING: RefCell<Vec<Line>> = const { RefCell::new(Vec::new()) };
+tokio::task_local! {
+    /// A task that a tool spawns has none.
+    static HELD: Vec<Line>;
 }
 
-/// The turns that will not be given up before the code now running has finished.
+/// The session queues in which the enclosing calls have the turn.
 pub(super) struct Enclosing(Vec<Line>);
 
 impl Enclosing {
     pub(super) fn current() -> Self {
-        Self(ENCLOSING.with_borrow(Vec::clone))
+        Self(HELD.try_with(Vec::clone).unwrap_or_default())
     }
 
     /// Adds a writing call's own turn.
@@ -37,32 +33,7 @@ impl Enclosing {
     }
 
     /// Runs `work` inside these turns.
-    pub(super) async fn around<F: Future>(mut self, mut work: Pin<&mut F>) -> F::Output {
-        poll_fn(|task| {
-            let _entered = Entered::new(&mut self.0);
-            work.as_mut().poll(task)
-        })
-        .await
-    }
-}
-
-/// Puts back what was there before, even after a panic.
-struct Entered<'a>(&'a mut Vec<Line>);
-
-impl<'a> Entered<'a> {
-    fn new(lines: &'a mut Vec<Line>) -> Self {
-        let mut entered = Self(lines);
-        entered.swap();
-        entered
-    }
-
-    fn swap(&mut self) {
-        ENCLOSING.with_borrow_mut(|current| std::mem::swap(current, self.0));
-    }
-}
-
-impl Drop for Entered<'_> {
-    fn drop(&mut self) {
-        self.swap();
+    pub(super) fn around<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
+        HELD.scope(self.0, work)
     }
 }

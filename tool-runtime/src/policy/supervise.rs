@@ -1,31 +1,33 @@
-//! Ends a running tool: on a panic, a timeout, a cancellation or "ask first".
+//! Ends a running tool: on a panic, a timeout or a cancellation.
 
 use std::any::Any;
 use std::future::{pending, poll_fn};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::{Pin, pin};
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use super::Governed;
+use super::RegisteredTool;
 use crate::arguments::Arguments;
-use crate::context::{Cancellation, Link, ToolContext};
-use crate::error::{ErrorKind, ToolError, excerpt};
+use crate::context::{Cancellation, Link, Run, ToolContext};
+use crate::error::{Effect, ErrorKind, ToolError, excerpt};
+use crate::future::{poll_once, race};
 use crate::output::Output;
 use crate::platform::{Instant, sleep};
 use crate::tool::{Invocation, Services, Tool};
 
-impl Governed {
-    /// What `run` gave, or the error for its having been cut off.
+impl RegisteredTool {
+    /// What `work` gave, or the error for its having been cut off.
     pub(super) async fn supervise<T>(
         &self,
-        run: impl Future<Output = T>,
+        work: impl Future<Output = T>,
         cancellation: Option<&Cancellation>,
-        link: Option<&Link>,
+        run: Option<&Run>,
     ) -> Result<T, ToolError> {
-        let mut run = pin!(run);
+        let (mut work, link) = (pin!(work), run.map(|run| &run.link));
         let stop = CancelOnDrop(link.map(|link| link.stop.clone()));
-        let timed = first(async { Some(run.as_mut().await) }, async {
+        let timed = race(async { Some(work.as_mut().await) }, async {
             time_out(self.timeout, link).await;
             None
         });
@@ -46,12 +48,12 @@ impl Governed {
         if let Some(link) = link {
             drop(stop);
             // A tool that is waiting for the signal gets to return in its own words.
-            if let Some(result) = poll_once(&mut run).await {
+            if let Some(result) = poll_once(&mut work).await {
                 return Ok(result);
             }
             let status = link.status.borrow();
             if let Some(error) = status.if_interrupted.clone() {
-                return Err(error);
+                return Err(self.settle_effect(error));
             }
             if let Some(name) = status.awaited_locks.first() {
                 what += &format!(
@@ -60,36 +62,28 @@ impl Governed {
                 );
             }
         }
-        let caution = if self.tool.definition().read_only {
-            ""
-        } else {
-            "; it may have had some or all of its effect"
-        };
-        Err(ToolError::new(kind, what + caution))
+        if self.tool.definition().read_only || run.is_some_and(Run::stopped_at_question) {
+            return Err(ToolError::new(kind, what).with_effect(Effect::Nothing));
+        }
+        what += "; it may have had some or all of its effect";
+        Err(ToolError::new(kind, what))
     }
 }
 
-/// One run of a tool, which goes no further than a `confirm` that was answered with "ask first".
+/// One attempt at a tool, which goes no further than a question that suspends it.
 pub(super) async fn run(
     tool: &Tool,
     arguments: Arguments<'_>,
     context: Option<&mut ToolContext>,
+    run: &Arc<Run>,
     services: &Services,
 ) -> Result<Output, ToolError> {
-    let link = context.as_ref().map(|context| context.link.clone());
-    let mut run = tool.run(Invocation {
+    let mut work = tool.run(Invocation {
         arguments,
         services,
         context,
     });
-    poll_fn(|task| {
-        let step = run.as_mut().poll(task);
-        let ask_first = link
-            .as_ref()
-            .and_then(|link| link.status.borrow().ask_first.clone());
-        ask_first.map_or(step, |error| Poll::Ready(Err(error)))
-    })
-    .await
+    run.drive(work.as_mut()).await
 }
 
 /// Waits out `allowed`, not counting the time in which a person is being asked.
@@ -111,7 +105,7 @@ async fn time_out(mut allowed: Duration, link: Option<&Link>) {
             sleep(allowed).await;
             false
         };
-        if !first(asked, expired).await {
+        if !race(asked, expired).await {
             return;
         }
         allowed = allowed.saturating_sub(resumed.elapsed());
@@ -132,7 +126,7 @@ pub(super) async fn unless_cancelled<T>(
     work: impl Future<Output = T>,
 ) -> Result<T, ToolError> {
     not_cancelled(cancellation)?;
-    first(async { Ok(work.await) }, async {
+    race(async { Ok(work.await) }, async {
         match cancellation {
             Some(cancellation) => cancellation.cancelled().await,
             None => pending().await,
@@ -145,26 +139,6 @@ pub(super) async fn unless_cancelled<T>(
 #[cold]
 fn cancelled() -> ToolError {
     ToolError::new(ErrorKind::Cancelled, "the call was cancelled")
-}
-
-/// Whichever finishes first; `preferred` when both can.
-async fn first<T>(preferred: impl Future<Output = T>, other: impl Future<Output = T>) -> T {
-    let (mut preferred, mut other) = (pin!(preferred), pin!(other));
-    poll_fn(|task| match preferred.as_mut().poll(task) {
-        Poll::Pending => other.as_mut().poll(task),
-        ready => ready,
-    })
-    .await
-}
-
-#[inline]
-pub(super) fn poll_once<F: Future + Unpin>(
-    future: &mut F,
-) -> impl Future<Output = Option<F::Output>> {
-    poll_fn(|task| match Pin::new(&mut *future).poll(task) {
-        Poll::Ready(output) => Poll::Ready(Some(output)),
-        Poll::Pending => Poll::Ready(None),
-    })
 }
 
 /// Turns a panic into that call's error.

@@ -156,13 +156,12 @@ impl RegistryBuilder {
     /// # Errors
     /// Faulty tools, names used twice and missing services, each with its place in the source.
     pub fn build(mut self) -> Result<Registry, BuildError> {
-        let environment = Environment {
-            in_flight: Default::default(),
-            services: self.services,
-            store: self.store.unwrap_or_else(Store::memory),
-            limits: self.limits.unwrap_or_default(),
-            operator: self.operator,
-        };
+        let environment = Environment::new(
+            self.services,
+            self.store.unwrap_or_else(Store::memory),
+            self.limits.unwrap_or_default(),
+            self.operator,
+        );
         let runtime = Runtime {
             environment: Arc::new(environment),
             reading: self.reading.unwrap_or_default(),

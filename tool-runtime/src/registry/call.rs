@@ -7,7 +7,7 @@ use tracing::{Instrument, Level, Span};
 
 use super::{Call, Registry, Runtime};
 use crate::arguments::Input;
-use crate::error::{ToolError, excerpt};
+use crate::error::{Effect, ToolError, excerpt};
 use crate::output::Output;
 use crate::platform::BoxFuture;
 use crate::policy::{Request, isolated};
@@ -84,17 +84,24 @@ impl Registry {
                 reading,
                 ..
             } = &*self.runtime;
-            let entry = self.entry(&call.name)?;
-            environment.in_flight.admit(&environment.limits)?;
+            let entry = self.entry(&call.name).map_err(refused)?;
             let arguments = entry
                 .tool
-                .read(&mut call.arguments, *reading, &environment.limits)?;
+                .read(&mut call.arguments, *reading, &environment.limits)
+                .map_err(refused)?;
             if let Some(span) = span.filter(|_| environment.operator.traces_arguments) {
                 span.record("arguments", display(arguments));
             }
+            // A client's result is never turned away, since its tool has run.
+            if call.client_result.is_none() {
+                let in_flight = &environment.in_flight;
+                let admitted = in_flight.admit(call.caller.user_id(), arguments.bytes_held());
+                admitted.map_err(refused)?;
+            }
             if entry.is_plain() && call.idempotency_key.is_none() {
-                let run = pin!(entry.run_plain(arguments, call.cancellation.as_ref(), environment));
-                return isolated(run).await;
+                let cancellation = call.cancellation.as_ref();
+                let run = pin!(entry.run_plain(arguments, &call.caller, cancellation, environment));
+                return isolated(run).await.map_err(ToolError::reported);
             }
             let request = Request {
                 arguments,
@@ -104,7 +111,13 @@ impl Registry {
                 cancellation: call.cancellation,
                 progress: call.progress,
             };
-            isolated(entry.run(request, environment)).await
+            let run = entry.run(request, call.client_result, environment);
+            isolated(run).await.map_err(ToolError::reported)
         }
     }
+}
+
+#[cold]
+fn refused(error: ToolError) -> ToolError {
+    error.with_effect(Effect::Nothing).reported()
 }

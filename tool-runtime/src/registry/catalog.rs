@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::Runtime;
 use super::search::Index;
 use crate::error::{ErrorKind, ToolError, excerpt, nearest};
-use crate::policy::Governed;
+use crate::policy::RegisteredTool;
 use crate::tool::{BuildError, Tool};
 
 /// Why a definition is not on offer. It may be meant for a client, or its body may have been forgotten.
@@ -25,7 +25,7 @@ pub(super) struct Catalog {
 }
 
 /// A registered tool. Subsets share it, and so its rate limit and its cache.
-pub(super) type Entry = Governed;
+pub(super) type Entry = RegisteredTool;
 
 impl Catalog {
     pub(super) fn of(entries: Vec<Arc<Entry>>) -> Self {

@@ -3,14 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Catalog, Registry};
+use super::{Call, Catalog, Registry};
 use crate::context::Caller;
 use crate::error::PendingCall;
 use crate::error::{ErrorKind, ToolError};
 use crate::json::{Document, MAX_NESTING};
 use crate::limits::{Limits, exceeded};
 use crate::output::{Content, Output};
-use crate::policy::CallInfo;
 
 impl Registry {
     /// This registry's tools together with those that only a client implements, for a loop that
@@ -39,30 +38,17 @@ impl Registry {
         caller: &Caller,
         answer: &str,
     ) -> Result<Output, ToolError> {
-        let tool = self
-            .catalog()
-            .find_on_either_side(pending.name())?
-            .tool
-            .clone();
-        if !tool.definition().client_only {
-            let message = format!("the tool `{}` does not run on the client", tool.name());
+        let name = pending.name();
+        let entry = self.catalog().find_on_either_side(name)?.clone();
+        if !entry.tool.definition().client_only {
+            let message = format!("the tool `{name}` does not run on the client");
             return Err(ToolError::new(ErrorKind::UnknownTool, message));
         }
-        let (environment, limits) = (&self.runtime.environment, self.limits());
-        let mut input = pending.arguments().into();
-        let arguments = tool.read(&mut input, self.runtime.reading, limits)?;
-        let mut result = read_answer(answer, limits)
-            .and_then(|output| tool.check_result(&output, limits).map(|()| output));
-        let call = CallInfo {
-            tool: tool.definition(),
-            arguments,
-            caller,
-            id: pending.id(),
-        };
-        for hook in environment.operator.hooks.iter().rev() {
-            result = hook.after(call, result).await;
-        }
-        result
+        let mut call = Call::new(name, pending.arguments()).caller(caller.clone());
+        call.id = pending.id().map(str::to_owned);
+        call.client_result = Some(Box::new(read_answer(answer, self.limits())));
+        let offered = Self::with(Catalog::of(vec![entry]), self.runtime.clone());
+        offered.run(call).await
     }
 }
 

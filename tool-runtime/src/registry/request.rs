@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use crate::arguments::Input;
 use crate::context::{Caller, Cancellation, Progress, ProgressSink};
+use crate::error::ToolError;
+use crate::output::Output;
 
 /// A tool's name and arguments, with who is asking and how. Give it to
 /// [`Registry::run`](crate::Registry::run).
@@ -17,10 +19,12 @@ pub struct Call<'a> {
     pub(crate) idempotency_key: Option<String>,
     pub(crate) cancellation: Option<Cancellation>,
     pub(crate) progress: Option<ProgressSink>,
+    /// What the client made of the call, if it was handed to one.
+    pub(super) client_result: Option<Box<Result<Output, ToolError>>>,
 }
 
 impl<'a> Call<'a> {
-    /// A call by the default caller, whom nobody can be asked for consent for.
+    /// A call by the default caller, who has no approver.
     #[inline]
     pub fn new(name: impl Into<Cow<'a, str>>, arguments: impl Into<Input<'a>>) -> Self {
         Self {
@@ -31,6 +35,7 @@ impl<'a> Call<'a> {
             idempotency_key: None,
             cancellation: None,
             progress: None,
+            client_result: None,
         }
     }
 

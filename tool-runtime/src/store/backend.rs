@@ -73,12 +73,6 @@ pub trait Backend: Send + Sync + 'static {
         None
     }
 
-    /// What to keep of text that is only ever compared, such as the arguments behind an idempotency
-    /// key. A database should keep a cryptographic hash.
-    fn conceal(&self, text: String) -> String {
-        text
-    }
-
     /// The value of a record.
     fn get<'a>(&'a self, key: &'a Key) -> Reply<'a, Option<Vec<u8>>>;
 

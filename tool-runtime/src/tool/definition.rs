@@ -195,7 +195,7 @@ impl Definition {
             (self.read_only && self.destructive, "it cannot be both read-only and destructive"),
             (policy.retries > 0 && !self.read_only && !self.idempotent, "only a read-only or idempotent tool may have retries"),
             (policy.cache.is_some() && !self.read_only, "only a read-only tool may have a cache"),
-            (policy.rate_limit.is_some_and(|limit| limit.calls == 0), "its rate limit must allow at least one call"),
+            ([policy.rate_limit, policy.rate_limit_per_user].iter().flatten().any(|limit| limit.calls == 0), "its rate limit must allow at least one call"),
         ]
         .into_iter()
         .filter_map(|(is_wrong, fault)| is_wrong.then_some(fault))

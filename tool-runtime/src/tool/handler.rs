@@ -13,7 +13,7 @@ use super::build_error::BuildError;
 use super::definition::Definition;
 use crate::arguments::Arguments;
 use crate::context::ToolContext;
-use crate::error::{Issue, ToolError};
+use crate::error::{Effect, Issue, ToolError};
 use crate::output::Output;
 use crate::platform::{BoxFuture, MaybeSend};
 
@@ -43,8 +43,8 @@ pub trait Handler: Send + Sync + 'static {
 }
 
 impl Tool {
-    /// A tool whose code is a [`Handler`]. Since it may write state, its calls take turns within
-    /// a session.
+    /// A tool whose code is a [`Handler`]. Unless it is read-only, its calls take turns within a
+    /// session.
     ///
     /// # Errors
     /// When the definition is faulty, or a schema has a keyword that would not be enforced.
@@ -122,6 +122,10 @@ impl Tool {
         body: Box<dyn Body>,
     ) -> Result<Self, BuildError> {
         let caller = Location::caller();
+        let context_use = match context_use {
+            ContextUse::Write if definition.read_only => ContextUse::Read,
+            declared => declared,
+        };
         Self::assemble(Parts {
             definition,
             schemas: Schemas::Written,
@@ -176,7 +180,7 @@ where
     fn run<'a>(&'a self, invocation: Invocation<'a>) -> BoxFuture<'a, Result<Output, ToolError>> {
         match invocation.arguments.parse() {
             Ok(arguments) => self.0(arguments, invocation.context),
-            Err(error) => Box::pin(std::future::ready(Err(error))),
+            Err(error) => Box::pin(std::future::ready(Err(error.with_effect(Effect::Nothing)))),
         }
     }
 

@@ -11,8 +11,10 @@ pub struct Policy {
     pub timeout: Option<Duration>,
     /// Further attempts after a transient error. Only for read-only or idempotent tools.
     pub retries: u32,
-    /// How often the tool may run in this process.
+    /// How often the tool may run in this process, for all users together.
     pub rate_limit: Option<RateLimit>,
+    /// How often it may run in this process for each user.
+    pub rate_limit_per_user: Option<RateLimit>,
     /// How long a result is reused for the same user and arguments. Only for read-only tools.
     pub cache: Option<Duration>,
     /// Run on a thread of its own, so that heavy or blocking work holds up no other call.

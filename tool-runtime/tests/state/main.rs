@@ -8,11 +8,14 @@ mod artifacts;
 mod breakage;
 mod calls;
 mod consent;
+mod effects;
+mod fairness;
 mod memory;
 mod nesting;
 mod once;
 mod policies;
 #[cfg(all(unix, any(feature = "sqlite", feature = "postgres")))]
 mod processes;
+mod questions;
 mod records;
 mod state;

@@ -1,9 +1,10 @@
 //! `cli::main` on tools that do everything a door has to cope with.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tool_runtime::{Content, Limits, Progress, ToolContext, ToolError, tool};
+use tool_runtime::{Call, Content, Limits, Progress, Registry, ToolContext, ToolError, tool};
 
 /// Adds two numbers. Overflow wraps.
 #[tool(read_only, tags("math"), similes("sum"), example(input = {"a": 1, "b": 2}, output = 3))]
@@ -118,6 +119,25 @@ async fn pay(amount: u64, ctx: &mut ToolContext) -> Result<Value, ToolError> {
 async fn wipe(ctx: &ToolContext) -> Result<&'static str, ToolError> {
     ctx.confirm("Everything will be lost").await?;
     Ok("wiped")
+}
+
+/// Needs a person.
+#[tool]
+async fn gamble(ctx: &ToolContext) -> Result<(), ToolError> {
+    ctx.confirm_in_person("Risk everything").await
+}
+
+/// Pays each amount through a registry of its own.
+#[tool]
+async fn pay_all(amounts: Vec<u64>, ctx: &ToolContext) -> Result<Value, ToolError> {
+    static INNER: LazyLock<Registry> =
+        LazyLock::new(|| Registry::builder().register(&PAY_TOOL).build().unwrap());
+    let mut last = Value::Null;
+    for amount in amounts {
+        let call = Call::new("pay", json!({ "amount": amount })).caller(ctx.caller().clone());
+        last = INNER.run(call).await?.parse().unwrap();
+    }
+    Ok(last)
 }
 
 /// Has no body.

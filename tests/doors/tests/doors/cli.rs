@@ -286,3 +286,39 @@ fn the_version_is_the_programs_own() {
         concat!("door-fixture ", env!("CARGO_PKG_VERSION"), "\n")
     );
 }
+
+#[test]
+fn a_token_approves_exactly_the_terms_that_were_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = format!("sqlite:{}/store.db", folder.path().display());
+    let run = |arguments: &[&str]| run(&[&["--store", &store], arguments].concat());
+    let pay = ["call", "pay", r#"{"amount": 5}"#];
+    let shown = confirmations(&run(&pay));
+    run(&["call", "set_fee", r#"{"fee": 9}"#]);
+
+    let stale = run(&[&pay[..], &[&shown[0]]].concat());
+    assert_eq!(stale.error_kind(), "denied");
+    assert!(stale.err.contains("a fee of 9") && stale.out.contains("not the terms"));
+    let paid = run(&[&pay[..], &[&confirmations(&stale)[0]]].concat());
+    assert_eq!(paid.out, "{\"payments\":1}\n");
+}
+
+#[test]
+fn a_token_counts_as_a_person_and_each_question_has_its_own() {
+    let in_advance = ["call", "gamble", "--yes", "--approve", "gamble"];
+    let refused = run(&in_advance);
+    assert_eq!(refused.error_kind(), "denied");
+    let token = &confirmations(&refused)[0];
+    assert_eq!(run(&[&in_advance[..], &[token]].concat()).code, 0);
+
+    let first = confirmations(&run(&["call", "wipe"]));
+    let both = confirmations(&run(&["call", "wipe", &first[0]]));
+    assert_eq!(run(&["call", "wipe", &both[0], &both[1]]).code, 0);
+}
+
+/// The `--confirm` options that a denied call advises.
+fn confirmations(denied: &Ran) -> Vec<String> {
+    let advised = denied.out.split("--confirm ").skip(1);
+    let token = |rest: &str| format!("--confirm={}", rest.split([' ', '`']).next().unwrap());
+    advised.map(token).collect()
+}

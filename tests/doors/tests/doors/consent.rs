@@ -165,3 +165,40 @@ fn a_client_that_cannot_ask_is_told_what_would_help() {
         FIRST_PAYMENT
     );
 }
+
+#[test]
+fn a_nested_call_asks_a_modern_client_and_runs_once() {
+    for key in [Value::Null, json!("k")] {
+        let mut pipe = Pipe::new();
+        let both = || {
+            call(1, "pay_all", json!({ "amounts": [5, 6] }))
+                .modern()
+                .meta("tool-runtime/idempotencyKey", key.clone())
+        };
+        let first = pipe.ask(both());
+        let second = pipe.ask(both().answering(&first, "accept"));
+        assert!(question(&first).contains("Pay 5") && question(&second).contains("Pay 6"));
+        let paid = pipe.ask(both().answering(&second, "accept"));
+        assert_eq!(paid.text(), r#"{"payments":2}"#);
+    }
+}
+
+#[test]
+fn a_question_to_a_legacy_client_does_not_block_its_session() {
+    let mut pipe = Pipe::legacy("2025-11-25", json!({ "elicitation": {} }));
+    let asked = pipe.ask(pay(5));
+    assert_eq!(pipe.ask(call(2, "count", json!({}))).text(), "1");
+    assert_eq!(pipe.ask(respond(&asked, "accept")).text(), FIRST_PAYMENT);
+}
+
+#[test]
+fn approval_in_advance_leaves_a_person_to_be_asked_what_they_must_see() {
+    let mut pipe = Pipe::to(fixture(&["serve", "--approve", "gamble"]));
+    let gamble = || call(1, "gamble", json!({})).modern();
+    let asked = pipe.ask(gamble());
+    assert!(question(&asked).contains("Risk everything"));
+    assert_eq!(
+        pipe.ask(gamble().answering(&asked, "accept")).text(),
+        "null"
+    );
+}

@@ -4,6 +4,7 @@
 
 mod cli;
 mod consent;
+mod fairness;
 mod http;
 mod http_guards;
 mod interop;

@@ -36,10 +36,10 @@ impl CallTool {
         console: &Console,
     ) -> Result<(), Failure> {
         let arguments = read_arguments(self.arguments, registry.limits().argument_bytes)?;
-        let caller = match options.yes {
-            true => options.caller().approver(Decision::Approve),
-            false => options.caller().approver(Prompt),
-        };
+        let mut caller = options.caller().respondent(Prompt::new(&options.confirm));
+        if options.yes {
+            caller = caller.approver(Decision::Approve);
+        }
         let only_reads = registry
             .get(&self.name)
             .is_ok_and(|tool| tool.definition().read_only);

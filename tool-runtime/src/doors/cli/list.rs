@@ -94,18 +94,15 @@ struct Description<'a> {
 impl<'a> Description<'a> {
     fn of(definition: &'a Definition) -> Self {
         let policy = &definition.policy;
+        let rate = |limit: crate::RateLimit| format!("{} in {:?}", limit.calls, limit.per);
         let settings = [
             ("timeout", policy.timeout.map(|time| format!("{time:?}"))),
             (
                 "retries",
                 (policy.retries > 0).then(|| policy.retries.to_string()),
             ),
-            (
-                "rateLimit",
-                policy
-                    .rate_limit
-                    .map(|limit| format!("{} in {:?}", limit.calls, limit.per)),
-            ),
+            ("rateLimit", policy.rate_limit.map(rate)),
+            ("rateLimitPerUser", policy.rate_limit_per_user.map(rate)),
             ("cache", policy.cache.map(|time| format!("{time:?}"))),
         ];
         Self {

@@ -28,9 +28,13 @@ pub struct Options {
     #[arg(long, global = true, value_name = "FILE", help_heading = TOOLS)]
     import: Vec<std::path::PathBuf>,
 
-    /// Consent to whatever this one call asks (`call` only)
+    /// Consent to whatever this one call asks, unless a person must see it (`call` only)
     #[arg(long, short, global = true, help_heading = CONSENT)]
     pub(super) yes: bool,
+
+    /// Consent to exactly the terms that a denied call printed with this token (`call` only)
+    #[arg(long, global = true, value_name = "TOKEN", help_heading = CONSENT)]
+    pub(super) confirm: Vec<String>,
 
     /// Let these tools run without asking for consent
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',', help_heading = CONSENT)]
@@ -156,6 +160,7 @@ impl Options {
                 idempotency_key: Some(_),
                 ..
             } => "`--idempotency-key` is for `call` only",
+            _ if !self.confirm.is_empty() => "`--confirm` is for `call` only",
             _ => return Ok(()),
         };
         Err(Failure::Usage(message.into()))

@@ -1,30 +1,76 @@
-//! Asking for consent at the terminal.
+//! Asking at the terminal, or from a script with `--confirm`.
 
 use std::io::{self, BufRead, IsTerminal, Write};
+use std::sync::Mutex;
 
 use super::console::note;
-use crate::context::{Approver, ConsentRequest, Decision};
+use crate::context::{Answer, Question, Respondent};
+use crate::store::locked;
 
-const NO_TERMINAL: &str = "run it in a terminal, or pass `--yes`";
+/// Enough of a question's id that no other terms can be made to match it.
+const TOKEN_LENGTH: usize = 30;
 
-pub(super) struct Prompt;
+pub(super) struct Prompt(Mutex<Tokens>);
 
-impl Approver for Prompt {
-    async fn approve(&self, request: &ConsentRequest) -> Decision {
+/// The values of `--confirm`. Each answers one question.
+struct Tokens {
+    unused: Vec<String>,
+    used: Vec<String>,
+}
+
+impl Prompt {
+    pub(super) fn new(tokens: &[String]) -> Self {
+        Self(Mutex::new(Tokens {
+            unused: tokens.iter().map(|token| token.trim().into()).collect(),
+            used: Vec::new(),
+        }))
+    }
+
+    /// Spends the token for `question`, or says how to repeat the call with it.
+    fn spend(&self, question: &Question) -> Result<(), String> {
+        let mut token = question.id();
+        token.truncate(TOKEN_LENGTH);
+        let Tokens { unused, used } = &mut *locked(&self.0);
+        if let Some(position) = unused.iter().position(|given| *given == token) {
+            used.push(unused.remove(position));
+            return Ok(());
+        }
+        let changed = match unused.is_empty() {
+            true => "",
+            false => "these are not the terms that `--confirm` was given for; ",
+        };
+        let options = used.iter().chain([&token]);
+        let options: Vec<_> = options.map(|token| format!("--confirm {token}")).collect();
+        let routine = match question {
+            Question::Consent(request) if !request.needs_person() => {
+                " (`--yes` approves whatever the terms are then)"
+            }
+            _ => " once a person has seen them",
+        };
+        Err(format!(
+            "{changed}run it in a terminal, or approve exactly these terms with `{}`{routine}",
+            options.join(" ")
+        ))
+    }
+}
+
+impl Respondent for Prompt {
+    async fn answer(&self, question: &Question) -> Answer {
+        let Err(advice) = self.spend(question) else {
+            return Answer::Accept(None);
+        };
         // A pipe is never taken for a person: `yes |` and left-over arguments approve nothing.
         if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-            if request.preview().is_some() {
-                note(request);
-            }
-            return Decision::CannotAsk(NO_TERMINAL);
+            note(question);
+            return Answer::Unavailable(advice);
         }
-        let question = format!("{request}\n[y/N] ");
+        let text = format!("{question}\n[y/N] ");
         // Not `spawn_blocking`: after Ctrl-C the runtime would wait for the answer before it exits.
         let (tell, answer) = tokio::sync::oneshot::channel();
-        std::thread::spawn(move || tell.send(ask(&question)));
+        std::thread::spawn(move || tell.send(ask(&text)));
         match answer.await {
-            Ok(Ok(true)) => Decision::Approve,
-            _ => Decision::Deny,
+            Ok(Ok(true)) => Answer::Accept(None),
+            _ => Answer::Decline,
         }
     }
 }

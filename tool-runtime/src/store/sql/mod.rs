@@ -12,7 +12,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use sqlx::pool::PoolConnection;
 use sqlx::{Connection, Pool, SqlStr};
@@ -196,10 +195,6 @@ impl<D: Dialect> Backend for SqlStore<D> {
 
     fn path(&self) -> Option<&Path> {
         self.0.dialect.path()
-    }
-
-    fn conceal(&self, text: String) -> String {
-        BASE64_STANDARD.encode(Sha256::digest(text))
     }
 
     fn get<'a>(&'a self, key: &'a Key) -> Reply<'a, Option<Vec<u8>>> {

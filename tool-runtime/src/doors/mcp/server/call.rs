@@ -5,19 +5,19 @@ use std::sync::{Arc, Mutex};
 use futures_util::FutureExt;
 use serde_json::json;
 
-use super::consent::{Asker, Repeat};
 use super::dispatch::{Dispatcher, Outcome};
+use super::elicitation::{LegacyUser, Repeat};
 use super::fault::Fault;
-use super::mailbox::{self, Topic};
 use super::peer::{Handshake, Peer};
+use super::relay::{self, Topic};
 use super::reply::{Body, Reply};
 use super::request::{Id, Request};
 use super::revision::Revision;
 use crate::arguments::Input;
-use crate::context::{Cancellation, HasLeft, Progress};
+use crate::context::{Cancellation, Dialogue, HasLeft, Progress};
 use crate::json::{Document, Json, Node, Span};
 use crate::platform::BoxFuture;
-use crate::registry::{Call, Registry};
+use crate::registry::Call;
 use crate::store::locked;
 
 /// What a request asks for, no longer borrowed from its message.
@@ -26,12 +26,12 @@ pub(super) struct ToolCall {
     call: Call<'static>,
     arguments: Node,
     revision: Revision,
-    dialogue: Option<Box<Dialogue>>,
+    exchange: Option<Box<Exchange>>,
 }
 
 /// How a call talks with its client before the result.
-struct Dialogue {
-    asker: Option<Asker>,
+struct Exchange {
+    can_ask: bool,
     repeat: Option<Repeat>,
     reporter: Option<Arc<Reporter>>,
 }
@@ -56,11 +56,14 @@ impl ToolCall {
             None => peer.caller.clone(),
         });
         call.idempotency_key = request.meta.idempotency_key.map(Into::into);
-        let mut dialogue = None;
+        let mut exchange = None;
         if !is_plain {
-            let asker = Asker::new(dispatcher, peer, terms, &call.caller);
-            if let Some(asker) = asker.clone() {
-                call.caller = call.caller.approver(asker);
+            if !terms.revision.is_modern() {
+                call.caller = call.caller.respondent(LegacyUser {
+                    dispatcher: dispatcher.clone(),
+                    peer: peer.clone(),
+                    can_ask: terms.can_ask,
+                });
             }
             // A result that is kept under a key still reaches the retry.
             if call.idempotency_key.is_none() {
@@ -74,8 +77,8 @@ impl ToolCall {
                 call = call.progress(move |progress| reporter.report(progress));
             }
             call = call.id(id.unquoted());
-            dialogue = Some(Box::new(Dialogue {
-                asker,
+            exchange = Some(Box::new(Exchange {
+                can_ask: terms.can_ask,
                 repeat: Repeat::read(request),
                 reporter,
             }));
@@ -87,7 +90,7 @@ impl ToolCall {
             call,
             arguments,
             revision: terms.revision,
-            dialogue,
+            exchange,
         })
     }
 
@@ -104,27 +107,25 @@ impl ToolCall {
             mut call,
             arguments,
             revision,
-            dialogue,
+            exchange,
         } = self;
         let cancellation = Cancellation::new();
         message.set_root(arguments);
         call.arguments = Input::parsed(message);
         call.cancellation = Some(cancellation.clone());
         let owner = dispatcher.clone();
-        let mut running: BoxFuture<'static, _> = match dialogue {
+        let mut running: BoxFuture<'static, _> = match exchange {
             None => {
                 Box::pin(async move { Ok(Body::Call(revision, owner.registry().run(call).await)) })
             }
-            Some(dialogue) => {
-                Box::pin(async move { dialogue.run(owner.registry(), call, revision).await })
-            }
+            Some(exchange) => Box::pin(async move { exchange.run(&owner, call, revision).await }),
         };
         if let Some(body) = running.as_mut().now_or_never() {
             return Outcome::Now(Some(Reply::to(id, body)));
         }
 
         let cancelled =
-            mailbox::cancellation(dispatcher.mailbox.expect(Topic::Cancellation, peer, &id));
+            relay::cancellation(dispatcher.relay.expect(Topic::Cancellation, peer, &id));
         let (dispatcher, peer) = (dispatcher.clone(), peer.clone());
         Outcome::later(async move {
             let wants_reply = tokio::select! {
@@ -142,26 +143,30 @@ impl ToolCall {
     }
 }
 
-impl Dialogue {
+impl Exchange {
     async fn run(
         self,
-        registry: &Registry,
-        call: Call<'_>,
+        dispatcher: &Dispatcher,
+        mut call: Call<'_>,
         revision: Revision,
     ) -> Result<Body, Fault> {
-        if let Some((asker, repeat)) = self.asker.as_ref().zip(self.repeat) {
-            Box::pin(asker.resume(repeat, &call.name, &call.caller)).await?;
+        let (tool, caller) = (call.name.clone(), call.caller.clone());
+        let suspended = &dispatcher.suspended;
+        let dialogue = match self.repeat {
+            _ if !revision.is_modern() => None,
+            Some(repeat) => Some(Box::pin(suspended.resume(&tool, &caller, repeat)).await?),
+            None => Some(Dialogue::new()),
+        };
+        if let Some(dialogue) = dialogue.clone() {
+            call.caller = call.caller.dialogue(dialogue);
         }
-        let outcome = registry.run(call).await;
+        let outcome = dispatcher.registry().run(call).await;
         if let Some(reporter) = self.reporter {
             reporter.finish();
         }
-        match self
-            .asker
-            .filter(|_| outcome.is_err())
-            .and_then(Asker::open_question)
-        {
-            Some(question) => Box::pin(question).await,
+        let open = dialogue.filter(|_| outcome.is_err());
+        match open.and_then(|dialogue| dialogue.open_question()) {
+            Some(open) => Box::pin(suspended.suspend(&tool, &caller, open, self.can_ask)).await,
             None => Ok(Body::Call(revision, outcome)),
         }
     }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::dispatch::{Dispatcher, Outcome};
 use super::fault::{Fault, FaultKind};
-use super::mailbox::{self, Topic};
 use super::peer::Peer;
+use super::relay::{self, Topic};
 use super::reply::{Body, Reply};
 use super::request::{Id, Request};
 use crate::json::Node;
@@ -52,7 +52,7 @@ impl Dispatcher {
                 "notifications": if wanted { json!({ "toolsListChanged": true }) } else { json!({}) },
             },
         }));
-        let cancelled = mailbox::cancellation(self.mailbox.expect(Topic::Cancellation, peer, id));
+        let cancelled = relay::cancellation(self.relay.expect(Topic::Cancellation, peer, id));
         let id = id.clone();
         Ok(Outcome::later(async move {
             tokio::select! {

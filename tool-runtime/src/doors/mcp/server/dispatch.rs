@@ -11,17 +11,16 @@ use tokio_util::task::TaskTracker;
 
 use super::Server;
 use super::call::ToolCall;
-use super::consent;
+use super::elicitation::{self, SuspendedCalls};
 use super::fault::{Fault, FaultKind};
 use super::listing::Listings;
-use super::mailbox::{Mailbox, Topic};
 use super::outline::Outline;
 use super::peer::{Handshake, Peer};
+use super::relay::{Relay, Topic};
 use super::reply::{Body, Reply};
 use super::request::{self, Id, Message, Request};
 use super::revision::Revision;
-use super::tickets::Tickets;
-use crate::context::Caller;
+use crate::context::{Answer, Caller};
 use crate::error::{ToolError, excerpt};
 use crate::json::{Document, Json, Node};
 use crate::limits::exceeded;
@@ -37,8 +36,8 @@ const CANCELLATION_TIME: Duration = Duration::from_secs(3);
 /// A running server.
 pub(crate) struct Dispatcher {
     pub(super) server: Server,
-    pub(super) mailbox: Arc<Mailbox>,
-    pub(super) tickets: Tickets,
+    pub(super) relay: Arc<Relay>,
+    pub(super) suspended: SuspendedCalls,
     listings: Listings,
     /// Work that shutdown waits for. Transports spawn every [`Outcome::Later`] here.
     pub(crate) tasks: TaskTracker,
@@ -77,10 +76,10 @@ impl Dispatcher {
     pub(crate) fn new(server: Server, replicated: bool) -> Arc<Self> {
         let store = server.registry.store();
         Arc::new(Self {
-            mailbox: Arc::new(Mailbox::new(
+            relay: Arc::new(Relay::new(
                 (replicated && store.is_durable()).then(|| store.clone()),
             )),
-            tickets: Tickets::new(store.clone()),
+            suspended: SuspendedCalls::new(store.clone()),
             server,
             listings: Listings::default(),
             tasks: TaskTracker::new(),
@@ -154,14 +153,16 @@ impl Dispatcher {
                 let id = params
                     .and_then(|params| params.get("requestId"))
                     .and_then(Id::read);
-                self.deliver(Topic::Cancellation, peer, id, true)
+                self.deliver(Topic::Cancellation, peer, id, Answer::Decline)
             }
             Ok(Message::Notification { .. }) => Outcome::Now(None),
             Ok(Message::Response { id, result }) => self.deliver(
                 Topic::Answer,
                 peer,
                 id,
-                result.and_then(consent::accepts) == Some(true),
+                result
+                    .and_then(elicitation::read_answer)
+                    .unwrap_or(Answer::Decline),
             ),
             Err(fault) => Outcome::fault(root.get("id").and_then(Id::read), fault),
         }
@@ -254,8 +255,8 @@ impl Dispatcher {
         result
     }
 
-    fn deliver(&self, topic: Topic, peer: &Peer, id: Option<Id>, yes: bool) -> Outcome {
-        match id.and_then(|id| self.mailbox.deliver(topic, peer, &id, yes)) {
+    fn deliver(&self, topic: Topic, peer: &Peer, id: Option<Id>, answer: Answer) -> Outcome {
+        match id.and_then(|id| self.relay.deliver(topic, peer, &id, answer)) {
             Some(relaying) => Outcome::later(async {
                 relaying.await;
                 None

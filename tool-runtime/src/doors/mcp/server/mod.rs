@@ -5,17 +5,17 @@
 
 mod call;
 mod changes;
-mod consent;
 mod dispatch;
+mod elicitation;
 mod fault;
 mod listing;
-mod mailbox;
 mod outline;
 mod peer;
+mod relay;
 mod reply;
 mod request;
 mod revision;
-mod tickets;
+mod tokens;
 
 use std::time::Duration;
 

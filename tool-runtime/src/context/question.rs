@@ -1,0 +1,81 @@
+//! What a call asks of a person, and who answers.
+
+use std::fmt;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use serde::{Deserialize, Serialize};
+
+use super::ConsentRequest;
+use crate::digest::sha256;
+use crate::platform::{BoxFuture, MaybeSend};
+
+/// Something that a call needs to know before it goes on. Its `Display` text is safe to show in a
+/// terminal or a dialog.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Question {
+    /// May the call go ahead? The answer has no content.
+    Consent(ConsentRequest),
+}
+
+impl Question {
+    /// The tool that asks.
+    pub fn tool(&self) -> &str {
+        match self {
+            Self::Consent(request) => request.tool(),
+        }
+    }
+
+    /// A name that is the same, in any process, exactly when everything that is shown is the same.
+    /// An answer counts only for the question with this name.
+    pub fn id(&self) -> String {
+        match self {
+            Self::Consent(request) => {
+                let hash = sha256(&[&request.fingerprint()]);
+                format!("consent-{}", BASE64_URL_SAFE_NO_PAD.encode(hash))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Consent(request) => request.fmt(f),
+        }
+    }
+}
+
+/// What came of a [`Question`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// Yes, with the JSON text of whatever was filled in.
+    Accept(Option<String>),
+    /// No.
+    Decline,
+    /// Nobody can be asked. The text tells the model why, or what would help.
+    Unavailable(String),
+    /// Not yet. The call ends, having done nothing, and may be repeated.
+    Later,
+}
+
+/// Puts a call's questions before a person. A front end implements it, and gives it to
+/// [`Caller::respondent`](super::Caller::respondent).
+pub trait Respondent: Send + Sync + 'static {
+    /// Answers one question. The call's timeout is paused meanwhile.
+    fn answer(&self, question: &Question) -> impl Future<Output = Answer> + MaybeSend;
+}
+
+pub(super) trait ErasedRespondent: Send + Sync {
+    /// The future borrows nothing, so that it can outlive the run that asked.
+    fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Answer>;
+}
+
+impl<R: Respondent> ErasedRespondent for R {
+    fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Answer> {
+        Box::pin(async move { Respondent::answer(&*self, &question).await })
+    }
+}
