@@ -22,6 +22,15 @@ impl Faults {
         result.map_err(|error| self.0.push(error)).ok()
     }
 
+    /// What `check` makes of a value, if there is one and it passes.
+    pub fn check<T, U>(
+        &mut self,
+        value: Option<T>,
+        check: impl FnOnce(T) -> syn::Result<U>,
+    ) -> Option<U> {
+        self.keep(check(value?))
+    }
+
     pub fn count(&self) -> usize {
         self.0.len()
     }

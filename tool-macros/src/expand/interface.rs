@@ -1,10 +1,13 @@
 //! The data that a tool's definition is built from. Defaults are left out, to keep it short.
 
+use std::time::Duration;
+
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use tool_runtime_rules::{Hints, Policy, RateLimit};
 
 use super::{owned_type, probe};
-use crate::model::{Argument, Example, Interface, Parameter, Policy, Tool};
+use crate::model::{Argument, Example, Interface, Parameter, Tool};
 
 pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
     let runtime = &tool.runtime;
@@ -26,10 +29,13 @@ pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
         let split = probe(tool, ty, "SPLIT");
         quote!(result: #runtime::result_schema(#split),)
     });
-    let policy = policy(&interface.policy);
+    let (hints, policy) = (
+        hints(tool, interface.hints),
+        policy(tool, &interface.policy),
+    );
     quote! {
         contract: #runtime::Contract::Own(&#runtime::Interface {
-            #name #description #tags #similes #examples #result #policy
+            #name #description #tags #similes #examples #result #hints #policy
             parameters: &[#(#parameters),*],
             ..#runtime::Interface::EMPTY
         }),
@@ -110,26 +116,44 @@ fn optional(value: Option<impl ToTokens>) -> TokenStream {
     }
 }
 
-fn policy(policy: &Policy) -> TokenStream {
-    let flag = |name, set: bool| field(name, set.then_some(true));
-    let some =
-        |name, value: Option<TokenStream>| field(name, value.map(|value| optional(Some(value))));
-    let duration = |milliseconds: u64| quote!(::core::time::Duration::from_millis(#milliseconds));
-    let rate = |(calls, period): (u32, u64)| {
-        let period = duration(period);
-        quote!((#calls, #period))
+fn hints(tool: &Tool, hints: Hints) -> Option<TokenStream> {
+    let runtime = &tool.runtime;
+    let Hints {
+        read_only,
+        idempotent,
+        destructive,
+    } = hints;
+    (hints != Hints::default()).then(|| {
+        quote!(hints: #runtime::Hints { read_only: #read_only, idempotent: #idempotent, destructive: #destructive },)
+    })
+}
+
+fn policy(tool: &Tool, policy: &Policy) -> Option<TokenStream> {
+    let runtime = &tool.runtime;
+    let duration = |duration: Duration| {
+        let milliseconds = duration.as_millis() as u64;
+        quote!(::core::time::Duration::from_millis(#milliseconds))
     };
-    let fields = [
-        flag("read_only", policy.read_only),
-        flag("idempotent", policy.idempotent),
-        flag("destructive", policy.destructive),
-        flag("confirm", policy.confirm),
-        flag("blocking", policy.blocking),
-        field("retries", (policy.retries > 0).then_some(policy.retries)),
-        some("timeout", policy.timeout.map(duration)),
-        some("cache", policy.cache.map(duration)),
-        some("rate_limit", policy.rate_limit.map(rate)),
-        some("rate_limit_per_user", policy.rate_limit_per_user.map(rate)),
-    ];
-    quote!(#(#fields)*)
+    let rate = |RateLimit { calls, per }| {
+        let per = duration(per);
+        quote!(#runtime::RateLimit { calls: #calls, per: #per })
+    };
+    let Policy {
+        confirm,
+        timeout,
+        retries,
+        rate_limit,
+        rate_limit_per_user,
+        cache,
+        blocking,
+    } = *policy;
+    let [timeout, cache] = [timeout, cache].map(|time| optional(time.map(duration)));
+    let [overall, per_user] =
+        [rate_limit, rate_limit_per_user].map(|limit| optional(limit.map(rate)));
+    (*policy != Policy::NONE).then(|| {
+        quote!(policy: #runtime::Policy {
+            confirm: #confirm, timeout: #timeout, retries: #retries, rate_limit: #overall,
+            rate_limit_per_user: #per_user, cache: #cache, blocking: #blocking,
+        },)
+    })
 }

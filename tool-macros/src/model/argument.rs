@@ -5,24 +5,12 @@ use quote::quote;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{LitInt, LitStr, Pat, PatType};
+use tool_runtime_rules::Format;
 
+use super::options::ArgOptions;
 use super::parameter::Helpers;
 use crate::faults::{Faults, suggestion};
-use crate::syntax::{Json, JsonKind, Number, Setting, doc_text, settings};
-
-const OPTIONS: &[&str] = &[
-    "rename",
-    "description",
-    "min",
-    "max",
-    "min_len",
-    "max_len",
-    "pattern",
-    "format",
-    "default",
-    "flatten",
-];
-const FORMATS: &[&str] = &["email", "uri", "uuid", "date", "date-time"];
+use crate::syntax::{Json, JsonKind, Keyed, Number, OptionList, doc_text};
 
 pub struct Argument {
     /// The name in Rust, without `r#` or the `_` that marks it unused. Empty for a pattern.
@@ -45,125 +33,35 @@ pub struct Argument {
     pub has_default: bool,
 }
 
-/// An option's value, and where the option's name is written.
-pub struct Keyed<T> {
-    pub key: Span,
-    pub value: T,
-}
-
 impl Argument {
     pub fn read(parameter: &PatType, helpers: &Helpers, faults: &mut Faults) -> Self {
-        let binding = match &*parameter.pat {
-            Pat::Ident(pattern) => pattern.ident.unraw().to_string(),
-            _ => String::new(),
+        let (binding, span) = match &*parameter.pat {
+            Pat::Ident(pattern) => (pattern.ident.unraw().to_string(), pattern.ident.span()),
+            pattern => (String::new(), pattern.span()),
         };
         let binding = binding.strip_prefix('_').unwrap_or(&binding).to_owned();
+        let (options, has_default) = options(helpers, faults);
+        let described = faults.check(options.description, |text| text.non_empty("description"));
         let mut argument = Self {
-            name: binding.clone(),
+            name: (options.rename.as_ref()).map_or_else(|| binding.clone(), LitStr::value),
+            span: options.rename.as_ref().map_or(span, LitStr::span),
+            renamed: options.rename.is_some(),
             binding,
-            span: match &*parameter.pat {
-                Pat::Ident(pattern) => pattern.ident.span(),
-                pattern => pattern.span(),
-            },
-            renamed: false,
-            description: doc_text(&helpers.docs),
-            flatten: false,
-            min: None,
-            max: None,
-            min_len: None,
-            max_len: None,
-            pattern: None,
-            format: None,
+            description: described.or_else(|| doc_text(&helpers.docs)),
+            flatten: options.flatten == Some(true),
+            min: options.min,
+            max: options.max,
+            min_len: faults.check(options.min_len, |option| option.try_map(length)),
+            max_len: faults.check(options.max_len, |option| option.try_map(length)),
+            pattern: faults.check(options.pattern, |option| option.try_map(pattern)),
+            format: faults.check(options.format, |option| option.try_map(format)),
             default: None,
-            has_default: false,
+            has_default,
         };
-        let lists = helpers.arg.iter().filter_map(|attribute| {
-            let list = attribute.meta.require_list();
-            let usage = |_| {
-                syn::Error::new_spanned(
-                    attribute,
-                    "`#[arg]` takes a list of options, such as `#[arg(min = 1)]`",
-                )
-            };
-            faults.keep(list.map_err(usage)).map(|list| &list.tokens)
-        });
-        let options = settings(quote!(#(#lists),*), OPTIONS, &[], faults);
-        let flatten = options.iter().find(|option| option.name == "flatten");
-        argument.flatten = flatten
-            .and_then(|option| faults.keep(option.flag()))
-            .unwrap_or(false);
-        for option in options.iter().filter(|option| option.name != "flatten") {
-            let outcome = argument.set(option);
-            faults.keep(outcome);
-        }
+        let default = faults.check(options.default.0, syn::parse2);
         argument.check_ranges(faults);
-        if argument
-            .default
-            .as_ref()
-            .is_some_and(|default| !argument.admits(default, "default", faults))
-        {
-            argument.default = None;
-        }
+        argument.default = default.filter(|default| argument.admits(default, "default", faults));
         argument
-    }
-
-    fn set(&mut self, option: &Setting) -> syn::Result<()> {
-        let key = option.span();
-        if self.flatten {
-            let message = format!(
-                "a flattened struct has no property of its own for `{}`; set it on the struct's fields",
-                option.name
-            );
-            return Err(syn::Error::new(key, message));
-        }
-        match option.name.as_str() {
-            "rename" => {
-                let name: LitStr = option.value(r#""wireName""#)?;
-                (self.name, self.span, self.renamed) = (name.value(), name.span(), true);
-            }
-            "description" => self.description = Some(option.text()?),
-            "min" => {
-                self.min = Some(Keyed {
-                    key,
-                    value: option.value("1")?,
-                })
-            }
-            "max" => {
-                self.max = Some(Keyed {
-                    key,
-                    value: option.value("100")?,
-                })
-            }
-            "min_len" => {
-                self.min_len = Some(Keyed {
-                    key,
-                    value: length(option)?,
-                })
-            }
-            "max_len" => {
-                self.max_len = Some(Keyed {
-                    key,
-                    value: length(option)?,
-                })
-            }
-            "pattern" => {
-                self.pattern = Some(Keyed {
-                    key,
-                    value: pattern(option)?,
-                })
-            }
-            "format" => {
-                self.format = Some(Keyed {
-                    key,
-                    value: format(option)?,
-                })
-            }
-            _ => {
-                self.has_default = true;
-                self.default = Some(syn::parse2(option.value_tokens("5")?)?);
-            }
-        }
-        Ok(())
     }
 
     /// Reports a range that holds nothing, and forgets it so that no value is blamed for it.
@@ -230,14 +128,37 @@ impl Argument {
     }
 }
 
-fn length(option: &Setting) -> syn::Result<u64> {
-    let length: LitInt = option.value("10")?;
+/// The options of all a parameter's `#[arg]` attributes, and whether `default` is among them.
+fn options(helpers: &Helpers, faults: &mut Faults) -> (ArgOptions, bool) {
+    let lists = helpers.arg.iter().filter_map(|attribute| {
+        let message = "`#[arg]` takes a list of options, such as `#[arg(min = 1)]`";
+        let list = attribute.meta.require_list();
+        let list = faults.keep(list.map_err(|_| syn::Error::new_spanned(attribute, message)));
+        list.map(|list| &list.tokens)
+    });
+    let (options, written) = ArgOptions::read(quote!(#(#lists),*), faults);
+    if options.flatten != Some(true) {
+        return (options, written.has("default"));
+    }
+    for key in written.0.iter().filter(|key| *key != "flatten") {
+        let message = format!(
+            "a flattened struct has no property of its own for `{key}`; set it on the struct's fields"
+        );
+        faults.on(key, message);
+    }
+    let only_flatten = ArgOptions {
+        flatten: Some(true),
+        ..ArgOptions::default()
+    };
+    (only_flatten, false)
+}
+
+fn length(length: LitInt) -> syn::Result<u64> {
     let refusal = |_| syn::Error::new(length.span(), "a length is a whole number, 0 or more");
     length.base10_parse().map_err(refusal)
 }
 
-fn pattern(option: &Setting) -> syn::Result<String> {
-    let pattern: LitStr = option.value(r#"r"^[a-z]+$""#)?;
+fn pattern(pattern: LitStr) -> syn::Result<String> {
     let reason = match regex_syntax::parse(&pattern.value()) {
         Ok(_) => return Ok(pattern.value()),
         Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),
@@ -250,15 +171,14 @@ fn pattern(option: &Setting) -> syn::Result<String> {
     ))
 }
 
-fn format(option: &Setting) -> syn::Result<String> {
-    let format: LitStr = option.value(r#""email""#)?;
+fn format(format: LitStr) -> syn::Result<String> {
     let name = format.value();
-    if FORMATS.contains(&name.as_str()) {
+    if Format::named(&name).is_some() {
         return Ok(name);
     }
     let message = format!(
         "the format `{name}` would not be enforced; {}",
-        suggestion(&name, FORMATS)
+        suggestion(&name, &Format::ALL.map(|(name, _)| name))
     );
     Err(syn::Error::new(format.span(), message))
 }

@@ -3,8 +3,9 @@
 use proc_macro2::TokenStream;
 
 use super::Parameter;
+use super::options::ExampleOptions;
 use crate::faults::{Faults, suggestion};
-use crate::syntax::{Json, JsonKind, Setting, settings};
+use crate::syntax::{Json, JsonKind, Keyed, List, OptionList};
 
 const INPUT: &str = r#"{"name": "value"}"#;
 
@@ -17,29 +18,21 @@ pub struct Example {
 impl Example {
     /// The example, unless it has a mistake. `complete` says that `parameters` lacks none.
     pub fn read(
-        option: &Setting,
+        list: &Keyed<List>,
         parameters: &[Parameter],
         complete: bool,
         faults: &mut Faults,
     ) -> Option<Self> {
         let before = faults.count();
-        let list = faults.keep(option.list(&format!(
-            r#"input = {INPUT}, output = 5, explanation = "why""#
-        )))?;
-        let (mut input, mut output, mut explanation) = (None, None, None);
-        for part in settings(list, &["input", "output", "explanation"], &[], faults) {
-            let json = |sample| syn::parse2::<Json>(part.value_tokens(sample)?);
-            match part.name.as_str() {
-                "input" => input = faults.keep(json(INPUT)),
-                "output" => output = faults.keep(json("5")),
-                _ => explanation = faults.keep(part.text()),
-            }
-        }
+        let (options, _) = ExampleOptions::read(list.value.0.clone(), faults);
+        let input = faults.check(options.input.0, syn::parse2::<Json>);
+        let output = faults.check(options.output.0, syn::parse2::<Json>);
+        let explanation = faults.check(options.explanation, |text| text.non_empty("explanation"));
         match &input {
             Some(input) => check_input(input, parameters, complete, faults),
             None if faults.count() > before => {}
             None => faults.at(
-                option.span(),
+                list.key,
                 format!("an example shows a call; add `input = {INPUT}`"),
             ),
         }

@@ -3,10 +3,12 @@
 use proc_macro2::{Span, TokenStream};
 use syn::LitStr;
 use syn::ext::IdentExt;
+use tool_runtime_rules::{Hints, Policy};
 
-use super::{Example, Parameter, Policy, names};
+use super::options::ToolOptions;
+use super::{Example, Parameter, names, policy};
 use crate::faults::Faults;
-use crate::syntax::{Function, Setting, doc_text};
+use crate::syntax::{Function, Written, doc_text};
 
 pub struct Interface {
     /// The name and where it is written, unless it was refused.
@@ -15,66 +17,54 @@ pub struct Interface {
     pub tags: Vec<LitStr>,
     pub similes: Vec<LitStr>,
     pub examples: Vec<Example>,
+    pub hints: Hints,
     pub policy: Policy,
 }
 
 impl Interface {
+    /// `complete` says that `parameters` lacks none.
     pub fn read(
-        options: &[Setting],
+        mut options: ToolOptions,
+        written: &Written,
         function: &Function,
-        parameters: &mut [Parameter],
-        complete: bool,
+        (parameters, complete): (&mut [Parameter], bool),
         faults: &mut Faults,
     ) -> Self {
-        let option = |name: &str| options.iter().find(|option| option.name == name);
         let ident = &function.signature.ident;
-
-        let name = match option("name") {
-            Some(option) => option
-                .value::<LitStr>(r#""get_weather""#)
-                .map(|name| (name.value(), name.span())),
-            None => Ok((ident.unraw().to_string(), ident.span())),
+        let name = match written.has("name") {
+            true => (options.name.as_ref()).map(|name| (name.value(), name.span())),
+            false => Some((ident.unraw().to_string(), ident.span())),
         };
-        let name =
-            faults.keep(name.and_then(|(name, span)| {
-                names::check_tool_name(&name, span).map(|()| (name, span))
-            }));
+        let name = faults.check(name, |(name, span)| {
+            names::check_tool_name(&name, span).map(|()| (name, span))
+        });
 
-        let description = faults.keep(match option("description") {
-            Some(option) => option.text(),
-            None => doc_text(&function.attributes).ok_or_else(|| {
+        let description = match written.has("description") {
+            true => faults.check(options.description.take(), |text| text.non_empty("description")),
+            false => faults.keep(doc_text(&function.attributes).ok_or_else(|| {
                 let message = r#"a model picks tools by their descriptions; add a `///` comment, or `description = ".."`"#;
                 syn::Error::new(ident.span(), message)
-            }),
-        });
+            })),
+        };
 
-        let renamed = option("rename_all").is_none_or(|option| {
-            let case = option.value(r#""camelCase""#);
-            faults
-                .keep(case.and_then(|case| names::rename_all(&case, parameters)))
-                .is_some()
-        });
+        let rename = |case| names::rename_all(case, parameters);
+        let renamed = faults.check(options.rename_all.as_ref(), rename);
         names::check_argument_names(parameters, faults);
 
-        let mut strings = |name| {
-            option(name)
-                .and_then(|option| faults.keep(option.strings()))
-                .unwrap_or_default()
-        };
-        let (tags, similes) = (strings("tags"), strings("similes"));
-        let examples = options
-            .iter()
+        let examples = (options.example.iter())
             // Without the right names, every example would look wrong.
-            .filter(|option| option.name == "example" && renamed)
-            .filter_map(|option| Example::read(option, parameters, complete, faults))
+            .filter(|_| renamed.is_some() || !written.has("rename_all"))
+            .filter_map(|list| Example::read(list, parameters, complete, faults))
             .collect();
+        let (hints, policy) = policy::read(&options, written, faults);
         Self {
             name,
             description,
-            tags,
-            similes,
+            tags: options.tags.unwrap_or_default(),
+            similes: options.similes.unwrap_or_default(),
             examples,
-            policy: Policy::read(options, faults),
+            hints,
+            policy,
         }
     }
 }

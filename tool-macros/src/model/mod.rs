@@ -4,6 +4,7 @@ mod argument;
 mod example;
 mod interface;
 mod names;
+mod options;
 mod parameter;
 mod policy;
 
@@ -11,36 +12,13 @@ use proc_macro2::TokenStream;
 use syn::{GenericParam, Path, ReturnType, Safety, Signature, Type, parse_quote};
 
 use crate::faults::Faults;
-use crate::syntax::{Function, Setting, settings, types};
+use crate::syntax::{Function, OptionList, Written, types};
+use options::ToolOptions;
 
 pub use argument::Argument;
 pub use example::Example;
 pub use interface::Interface;
 pub use parameter::{Parameter, Source};
-pub use policy::Policy;
-
-const OPTIONS: &[&str] = &[
-    "name",
-    "description",
-    "rename_all",
-    "tags",
-    "similes",
-    "example",
-    "read_only",
-    "idempotent",
-    "destructive",
-    "confirm",
-    "timeout",
-    "retries",
-    "rate_limit",
-    "rate_limit_per_user",
-    "cache",
-    "blocking",
-    "implements",
-    "server",
-    "client",
-    "crate",
-];
 
 pub struct Tool {
     /// The runtime's support module.
@@ -71,29 +49,22 @@ pub enum Side {
 impl Tool {
     /// Reads the tool, and takes our helper attributes off the function.
     pub fn read(options: TokenStream, function: &mut Function, faults: &mut Faults) -> Self {
-        let mut options = settings(options, OPTIONS, &["example"], faults);
-        let mut take = |name: &str| {
-            let index = options.iter().position(|option| option.name == name)?;
-            Some(options.remove(index))
-        };
-        let mut runtime: Path = take("crate")
-            .and_then(|option| faults.keep(option.value("renamed_crate")))
-            .unwrap_or_else(|| parse_quote!(::tool_runtime));
+        let (mut options, written) = ToolOptions::read(options, faults);
+        let mut runtime = (options.runtime.take()).unwrap_or_else(|| parse_quote!(::tool_runtime));
         runtime.segments.push(parse_quote!(__private));
-        let side = side(take("server"), take("client"), function, faults);
-        let implements = take("implements");
+        let side = side(&options, &written, function, faults);
+        let implements = written.has("implements");
 
         let plain = check_signature(&function.signature, faults);
         let result = result(&function.signature, faults);
-        let (mut parameters, complete) =
-            parameter::read_all(function, implements.is_some(), faults);
-        let contract = match implements {
-            Some(option) => Contract::Implements(definition(&option, &options, function, faults)),
-            None => {
-                let interface =
-                    Interface::read(&options, function, &mut parameters, complete, faults);
-                Contract::Own(Box::new(interface))
-            }
+        let (mut parameters, complete) = parameter::read_all(function, implements, faults);
+        let contract = if implements {
+            check_implementation(&written, function, faults);
+            Contract::Implements(options.implements)
+        } else {
+            let parameters = (&mut parameters[..], complete);
+            let interface = Interface::read(options, &written, function, parameters, faults);
+            Contract::Own(Box::new(interface))
         };
         let callable = plain && complete && result.is_some();
         let mut tool = Self {
@@ -114,54 +85,46 @@ impl Tool {
 }
 
 fn side(
-    server: Option<Setting>,
-    client: Option<Setting>,
+    options: &ToolOptions,
+    written: &Written,
     function: &Function,
     faults: &mut Faults,
 ) -> Side {
-    let mut set = |option: Option<Setting>| option.filter(|o| faults.keep(o.flag()) == Some(true));
-    match (set(server), set(client)) {
-        (Some(option), _) | (_, Some(option)) if function.body.is_none() => {
-            let side = &option.name;
-            let message = format!(
-                "a definition belongs to both sides; put `{side}` on the function that implements it"
-            );
-            faults.at(option.span(), message);
-            Side::Both
+    let (side, name) = match (options.server == Some(true), options.client == Some(true)) {
+        (false, false) => return Side::Both,
+        (true, false) => (Side::Server, "server"),
+        (false, true) => (Side::Client, "client"),
+        (true, true) => {
+            let message =
+                "a function with neither `server` nor `client` runs on both sides; remove both";
+            faults.at(written.span("client"), message);
+            return Side::Both;
         }
-        (Some(_), Some(client)) => {
-            faults.at(
-                client.span(),
-                "a function with neither `server` nor `client` runs on both sides; remove both",
-            );
-            Side::Both
-        }
-        (Some(_), None) => Side::Server,
-        (None, Some(_)) => Side::Client,
-        (None, None) => Side::Both,
+    };
+    if function.body.is_none() {
+        let message = format!(
+            "a definition belongs to both sides; put `{name}` on the function that implements it"
+        );
+        faults.at(written.span(name), message);
+        return Side::Both;
     }
+    side
 }
 
-/// The path given to `implements`, or `None` if it is malformed.
-fn definition(
-    option: &Setting,
-    others: &[Setting],
-    function: &Function,
-    faults: &mut Faults,
-) -> Option<Path> {
-    for other in others {
-        let name = &other.name;
-        faults.at(
-            other.span(),
-            format!(
-                "`{name}` must be the same for every implementation; move it to the definition"
-            ),
-        );
+fn check_implementation(written: &Written, function: &Function, faults: &mut Faults) {
+    let is_own = |key: &syn::Ident| {
+        ["implements", "server", "client", "crate"]
+            .iter()
+            .any(|own| key == own)
+    };
+    for key in written.0.iter().filter(|key| !is_own(key)) {
+        let message =
+            format!("`{key}` must be the same for every implementation; move it to the definition");
+        faults.on(key, message);
     }
     if function.body.is_none() {
-        faults.at(option.span(), "an implementation needs a body; add one, or remove `implements` to make this a definition");
+        faults.at(written.span("implements"), "an implementation needs a body; add one, or remove `implements` to make this a definition");
     }
-    faults.keep(option.value("path::to::definition"))
 }
 
 fn type_parameters(signature: &Signature) -> impl Iterator<Item = &GenericParam> {

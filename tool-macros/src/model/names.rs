@@ -2,11 +2,11 @@
 
 use proc_macro2::Span;
 use syn::LitStr;
+use tool_runtime_rules::{MAX_NAME_LENGTH, name_fault};
 
 use super::{Parameter, Source};
 use crate::faults::{Faults, suggestion};
 
-const MAX_NAME_LENGTH: usize = 64;
 const CASES: &[&str] = &[
     "camelCase",
     "PascalCase",
@@ -20,14 +20,7 @@ const CASES: &[&str] = &[
 
 /// Holds a tool's name to what OpenAI, Anthropic, Gemini and Bedrock all accept.
 pub fn check_tool_name(name: &str, span: Span) -> syn::Result<()> {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    let reason = if let Some(refused) = name.chars().find(|c| !is_allowed(*c)) {
-        format!("it contains {refused:?}")
-    } else if name.len() > MAX_NAME_LENGTH {
-        format!("it has {} characters", name.len())
-    } else if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-        "it does not start with a letter".to_owned()
-    } else {
+    let Some(reason) = name_fault(name) else {
         return Ok(());
     };
     let message = format!(

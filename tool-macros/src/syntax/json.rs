@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt::{self, Display, Write};
 
 use proc_macro2::Span;
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::{Ident, Lit, LitStr, Token, braced, bracketed, token};
 
@@ -81,6 +82,12 @@ impl Parse for Number {
             ));
         }
         Ok(number)
+    }
+}
+
+impl darling::FromMeta for Number {
+    fn from_expr(value: &syn::Expr) -> darling::Result<Self> {
+        Ok(syn::parse2(value.to_token_stream())?)
     }
 }
 

@@ -9,4 +9,5 @@ pub mod types;
 pub use docs::doc_text;
 pub use function::Function;
 pub use json::{Json, JsonKind, Number};
-pub use options::{Setting, settings};
+pub(crate) use options::options;
+pub use options::{Keyed, List, OptionList, Text, Tokens, Written};

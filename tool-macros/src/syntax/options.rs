@@ -1,133 +1,189 @@
 //! The list inside `#[tool(..)]` or `#[arg(..)]`.
 //!
-//! Values may be JSON, which is not Rust syntax, so the list is split before any value is parsed.
-//! That also keeps one malformed option from hiding the next.
+//! darling reads each option on its own first. One that it refuses is reported with its right form
+//! and left out, so that it hides neither the next mistake nor the rest of the tool.
 
-use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
-use syn::parse::{Parse, Parser};
-use syn::punctuated::Punctuated;
-use syn::{LitBool, LitStr, Token};
+use darling::FromMeta;
+use darling::ast::{MetaNameValueInvalidExpr, NestedMeta};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::{Expr, Lit, Meta};
 
 use crate::faults::{Faults, suggestion};
 
-/// `name`, `name = value` or `name(list)`.
-pub struct Setting {
-    pub name: String,
-    key: Ident,
-    rest: Vec<TokenTree>,
+/// Declares a list's options. Each one's doc comment is its right form, as errors show it.
+macro_rules! options {
+    ($list:ident { $(#[doc = $form:literal] $(#[darling $setting:tt])? $name:ident: $ty:ty,)* }) => {
+        #[derive(Default, ::darling::FromMeta)]
+        pub struct $list {
+            $($(#[darling $setting])? pub $name: $ty,)*
+        }
+
+        impl $crate::syntax::OptionList for $list {
+            const FORMS: &[&str] = &[$($form),*];
+        }
+    };
+}
+pub(crate) use options;
+
+pub trait OptionList: FromMeta + Default {
+    const FORMS: &[&str];
+
+    /// The sound options, and the names of all the known ones that were written.
+    fn read(list: TokenStream, faults: &mut Faults) -> (Self, Written) {
+        let names: Vec<_> = Self::FORMS.iter().map(|form| name_in(form)).collect();
+        let tokens: Vec<TokenTree> = list.into_iter().collect();
+        let is_comma =
+            |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == ',');
+        let (mut sound, mut written) = (Vec::new(), Vec::new());
+        for option in tokens.split(is_comma).filter(|option| !option.is_empty()) {
+            let TokenTree::Ident(key) = &option[0] else {
+                let known = names.join("`, `");
+                let message = format!("this is not an option; expected one of `{known}`");
+                faults.on(&option[0], message);
+                continue;
+            };
+            let Some(position) = names.iter().position(|name| key == name) else {
+                let advice = suggestion(&key.to_string(), &names);
+                faults.on(key, format!("unknown option `{key}`; {advice}"));
+                continue;
+            };
+            written.push(key.clone());
+            let option = TokenStream::from_iter(option.iter().cloned());
+            let is_sound = |item: &NestedMeta| Self::from_list(std::slice::from_ref(item)).is_ok();
+            let Some(item) = parse_option(option.clone()).filter(is_sound) else {
+                let form = Self::FORMS[position].trim();
+                faults.on(option, format!("write this option as {form}"));
+                continue;
+            };
+            sound.push(item);
+            if Self::from_list(&sound).is_err() {
+                faults.on(key, format!("`{key}` is given twice; keep one"));
+                sound.pop();
+                written.pop();
+            }
+        }
+        (
+            Self::from_list(&sound).unwrap_or_default(),
+            Written(written),
+        )
+    }
 }
 
-/// Splits a list, reporting and dropping the settings that are unknown or repeated.
-pub fn settings(
-    list: TokenStream,
-    known: &[&str],
-    repeatable: &[&str],
-    faults: &mut Faults,
-) -> Vec<Setting> {
-    let tokens: Vec<TokenTree> = list.into_iter().collect();
-    let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == ',');
-    let mut found = Vec::<Setting>::new();
-    for (first, rest) in tokens.split(is_comma).filter_map(<[_]>::split_first) {
-        let TokenTree::Ident(key) = first else {
-            faults.on(
-                first,
-                format!(
-                    "this is not an option; expected one of `{}`",
-                    known.join("`, `")
-                ),
-            );
-            continue;
-        };
-        let name = key.to_string();
-        if !known.contains(&name.as_str()) {
-            faults.on(
-                key,
-                format!("unknown option `{name}`; {}", suggestion(&name, known)),
-            );
-        } else if !repeatable.contains(&name.as_str()) && found.iter().any(|s| s.name == name) {
-            faults.on(key, format!("`{name}` is given twice; keep one"));
-        } else {
-            found.push(Setting {
-                name,
-                key: key.clone(),
-                rest: rest.to_vec(),
-            });
-        }
-    }
-    found
+fn parse_option(tokens: TokenStream) -> Option<NestedMeta> {
+    // darling recovers from a value that is no expression, but not from one in braces, such as JSON.
+    let error = match syn::parse2(tokens.clone()) {
+        Ok(item) => return Some(item),
+        Err(error) => error.into(),
+    };
+    let name_and_tokens = |input: ParseStream| {
+        Ok(MetaNameValueInvalidExpr {
+            path: input.parse()?,
+            eq_token: input.parse()?,
+            value: input.parse()?,
+            error,
+        })
+    };
+    let item = name_and_tokens.parse2(tokens).ok()?;
+    Some(NestedMeta::NameValueInvalidExpr(item))
 }
 
-impl Setting {
-    pub fn span(&self) -> Span {
-        self.key.span()
+fn name_in(form: &str) -> &str {
+    let mut words = form.split([' ', '`', '(']);
+    words.find(|word| !word.is_empty()).unwrap_or_default()
+}
+
+/// The names of a list's options, sound or not.
+pub struct Written(pub Vec<Ident>);
+
+impl Written {
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|key| key == name)
     }
 
-    /// `name`, `name = true` or `name = false`.
-    pub fn flag(&self) -> syn::Result<bool> {
-        if self.rest.is_empty() {
-            return Ok(true);
+    pub fn span(&self, name: &str) -> Span {
+        let key = self.0.iter().find(|key| *key == name);
+        key.map_or_else(Span::call_site, Ident::span)
+    }
+}
+
+/// An option's value, and where the option's name is written.
+pub struct Keyed<T> {
+    pub key: Span,
+    pub value: T,
+}
+
+impl<T> Keyed<T> {
+    pub fn try_map<U>(self, map: impl FnOnce(T) -> syn::Result<U>) -> syn::Result<Keyed<U>> {
+        let Self { key, value } = self;
+        map(value).map(|value| Keyed { key, value })
+    }
+}
+
+impl<T: FromMeta> FromMeta for Keyed<T> {
+    fn from_meta(item: &Meta) -> darling::Result<Self> {
+        let key = item.path().span();
+        T::from_meta(item).map(|value| Self { key, value })
+    }
+}
+
+/// The tokens after `=`, for values such as JSON that are not Rust and explain their own mistakes.
+///
+/// It holds the `Option` itself, since darling's drops values that are not expressions.
+#[derive(Default)]
+pub struct Tokens(pub Option<TokenStream>);
+
+impl FromMeta for Tokens {
+    fn from_none() -> Option<Self> {
+        Some(Self(None))
+    }
+
+    fn from_expr(value: &Expr) -> darling::Result<Self> {
+        Ok(Self(Some(value.to_token_stream())))
+    }
+
+    fn from_invalid_expr(item: &MetaNameValueInvalidExpr) -> darling::Result<Self> {
+        match item.value.is_empty() {
+            true => Err(item.error.clone()),
+            false => Ok(Self(Some(item.value.clone()))),
         }
-        self.value::<LitBool>("true")
-            .map(|flag| flag.value)
-            .map_err(|_| self.usage(""))
     }
+}
 
-    /// `name = value`, where `sample` shows the reader a right value.
-    pub fn value<T: Parse>(&self, sample: &str) -> syn::Result<T> {
-        syn::parse2(self.value_tokens(sample)?).map_err(|_| self.usage(&format!(" = {sample}")))
+/// The tokens inside `name(..)`.
+pub struct List(pub TokenStream);
+
+impl FromMeta for List {
+    fn from_meta(item: &Meta) -> darling::Result<Self> {
+        Ok(Self(item.require_list()?.tokens.clone()))
     }
+}
 
-    /// The tokens after `=`, for values that explain their own mistakes.
-    pub fn value_tokens(&self, sample: &str) -> syn::Result<TokenStream> {
-        match self.rest.as_slice() {
-            [TokenTree::Punct(sign), value @ ..] if sign.as_char() == '=' && !value.is_empty() => {
-                Ok(value.iter().cloned().collect())
+/// A string literal, or an expression for a `&str` constant.
+pub struct Text(TokenStream);
+
+impl FromMeta for Text {
+    fn from_expr(value: &Expr) -> darling::Result<Self> {
+        match value {
+            Expr::Lit(other) if !matches!(other.lit, Lit::Str(_)) => {
+                Err(darling::Error::unexpected_lit_type(&other.lit))
             }
-            _ => Err(self.usage(&format!(" = {sample}"))),
+            text => Ok(Self(text.to_token_stream())),
         }
     }
+}
 
-    /// The tokens inside `name(..)`.
-    pub fn list(&self, sample: &str) -> syn::Result<TokenStream> {
-        match self.rest.as_slice() {
-            [TokenTree::Group(list)] if list.delimiter() == Delimiter::Parenthesis => {
-                Ok(list.stream())
-            }
-            _ => Err(self.usage(&format!("({sample})"))),
-        }
-    }
-
-    /// `name("a", "b")`.
-    pub fn strings(&self) -> syn::Result<Vec<LitStr>> {
-        const SAMPLE: &str = r#""first", "second""#;
-        match Punctuated::<LitStr, Token![,]>::parse_terminated.parse2(self.list(SAMPLE)?) {
-            Ok(strings) => Ok(strings.into_iter().collect()),
-            Err(_) => Err(self.usage(&format!("({SAMPLE})"))),
-        }
-    }
-
-    /// `name = "text"` or `name = CONSTANT`, as a `&str` expression.
-    pub fn text(&self) -> syn::Result<TokenStream> {
-        const SAMPLE: &str = r#""some text""#;
-        match self.value::<LitStr>(SAMPLE) {
+impl Text {
+    /// The expression, unless it is a blank literal. `option` names it in the error.
+    pub fn non_empty(self, option: &str) -> syn::Result<TokenStream> {
+        match syn::parse2::<syn::LitStr>(self.0.clone()) {
             Ok(text) if text.value().trim().is_empty() => {
-                let message = format!("`{}` is empty; write one for the model to read", self.name);
+                let message = format!("`{option}` is empty; write one for the model to read");
                 Err(syn::Error::new(text.span(), message))
             }
-            Ok(text) => Ok(text.into_token_stream()),
-            Err(usage) => match self.value(SAMPLE)? {
-                syn::Expr::Lit(_) => Err(usage),
-                constant => Ok(constant.into_token_stream()),
-            },
+            _ => Ok(self.0),
         }
-    }
-
-    fn usage(&self, form: &str) -> syn::Error {
-        let Self { name, key, rest } = self;
-        syn::Error::new_spanned(
-            quote!(#key #(#rest)*),
-            format!("write this option as `{name}{form}`"),
-        )
     }
 }

@@ -10,9 +10,7 @@ use crate::json::{Document, MAX_NESTING};
 use crate::limits::Limits;
 use crate::schema::Reading;
 use crate::schema::generate::{Generated, Generator};
-use crate::tool::{
-    self, BuildError, ContextUse, Definition, IntoTool, Parts, Policy, RateLimit, Schemas, Tool,
-};
+use crate::tool::{self, BuildError, ContextUse, Definition, IntoTool, Parts, Schemas, Tool};
 
 impl IntoTool for &'static Descriptor {
     fn into_tool(self) -> Result<Tool, BuildError> {
@@ -94,19 +92,7 @@ fn needs(declared: &[Need]) -> Result<(ContextUse, Vec<tool::Need>), String> {
 fn definition(interface: &Interface) -> Result<Definition, String> {
     let mut definition = Definition::new(interface.name, interface.description.trim())
         .with_tags(interface.tags.iter().copied())
-        .with_policy(Policy {
-            confirm: interface.confirm,
-            timeout: interface.timeout,
-            retries: interface.retries,
-            rate_limit: interface
-                .rate_limit
-                .map(|(calls, per)| RateLimit { calls, per }),
-            rate_limit_per_user: interface
-                .rate_limit_per_user
-                .map(|(calls, per)| RateLimit { calls, per }),
-            cache: interface.cache,
-            blocking: interface.blocking,
-        });
+        .with_policy(interface.policy.clone());
     definition.similes = interface
         .similes
         .iter()
@@ -118,9 +104,9 @@ fn definition(interface: &Interface) -> Result<Definition, String> {
         .map(example)
         .collect::<Result<_, _>>();
     definition.examples = examples.map_err(|error| format!("an example: {error}"))?;
-    definition.read_only = interface.read_only;
-    definition.idempotent = interface.idempotent;
-    definition.destructive = interface.destructive;
+    definition.read_only = interface.hints.read_only;
+    definition.idempotent = interface.hints.idempotent;
+    definition.destructive = interface.hints.destructive;
     Ok(definition)
 }
 

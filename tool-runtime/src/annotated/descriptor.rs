@@ -2,9 +2,9 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::time::Duration;
 
 use schemars::{Schema, SchemaGenerator};
+use tool_runtime_rules::{Hints, Policy};
 
 use super::call::{Need, Reader, Started};
 use super::parameter::Parameter;
@@ -40,16 +40,8 @@ pub struct Interface {
     pub tags: &'static [&'static str],
     pub similes: &'static [&'static str],
     pub examples: &'static [Example],
-    pub read_only: bool,
-    pub idempotent: bool,
-    pub destructive: bool,
-    pub confirm: bool,
-    pub blocking: bool,
-    pub retries: u32,
-    pub timeout: Option<Duration>,
-    pub cache: Option<Duration>,
-    pub rate_limit: Option<(u32, Duration)>,
-    pub rate_limit_per_user: Option<(u32, Duration)>,
+    pub hints: Hints,
+    pub policy: Policy,
 }
 
 /// Values are JSON text.
@@ -73,16 +65,12 @@ impl Interface {
         tags: &[],
         similes: &[],
         examples: &[],
-        read_only: false,
-        idempotent: false,
-        destructive: false,
-        confirm: false,
-        blocking: false,
-        retries: 0,
-        timeout: None,
-        cache: None,
-        rate_limit: None,
-        rate_limit_per_user: None,
+        hints: Hints {
+            read_only: false,
+            idempotent: false,
+            destructive: false,
+        },
+        policy: Policy::NONE,
     };
 }
 

@@ -22,6 +22,7 @@ pub mod support {
     pub use std::string::String;
 
     pub use inventory::submit;
+    pub use tool_runtime_rules::{Hints, Policy, RateLimit};
 
     pub use super::call::{Need, start};
     pub use super::compile_time::{End, Fallback, Literal, Probe, Signature};

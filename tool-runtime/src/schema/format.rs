@@ -2,6 +2,8 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
+use tool_runtime_rules::Format as Kind;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Format {
     pub(super) accepts: fn(&str) -> bool,
@@ -12,23 +14,22 @@ pub(super) struct Format {
 impl Format {
     /// Any other name is an annotation, as JSON Schema has it.
     pub(super) fn named(name: &str) -> Option<Self> {
-        let (accepts, expected): (fn(&str) -> bool, _) = match name {
-            "email" => (is_email, "an email address such as name@example.com"),
-            "uri" => (is_uri, "an absolute URI such as https://example.com/a%20b"),
-            "uuid" => (
+        let (accepts, expected): (fn(&str) -> bool, _) = match Kind::named(name)? {
+            Kind::Email => (is_email, "an email address such as name@example.com"),
+            Kind::Uri => (is_uri, "an absolute URI such as https://example.com/a%20b"),
+            Kind::Uuid => (
                 is_uuid,
                 "a UUID such as 123e4567-e89b-12d3-a456-426614174000",
             ),
-            "date" => (is_date, "a real date written as YYYY-MM-DD"),
-            "time" => (is_time, "a time with an offset, such as 09:30:00Z"),
-            "date-time" => (
+            Kind::Date => (is_date, "a real date written as YYYY-MM-DD"),
+            Kind::Time => (is_time, "a time with an offset, such as 09:30:00Z"),
+            Kind::DateTime => (
                 is_date_time,
                 "a date and time with an offset, such as 2030-01-31T09:30:00Z",
             ),
-            "hostname" => (is_hostname, "a host name such as example.com"),
-            "ipv4" => (|text| text.parse::<Ipv4Addr>().is_ok(), "an IPv4 address"),
-            "ipv6" => (|text| text.parse::<Ipv6Addr>().is_ok(), "an IPv6 address"),
-            _ => return None,
+            Kind::Hostname => (is_hostname, "a host name such as example.com"),
+            Kind::Ipv4 => (|text| text.parse::<Ipv4Addr>().is_ok(), "an IPv4 address"),
+            Kind::Ipv6 => (|text| text.parse::<Ipv6Addr>().is_ok(), "an IPv6 address"),
         };
         Some(Self { accepts, expected })
     }

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
+use tool_runtime_rules::Policy;
 
 use super::body::{Body, ContextUse, Invocation};
 use super::build_error::BuildError;
 use super::definition::Definition;
-use super::policy::Policy;
 use super::services::{Need, Services};
 use crate::arguments::{Arguments, Input};
 use crate::error::{ErrorKind, Issue, ToolError};

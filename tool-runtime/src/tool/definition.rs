@@ -5,8 +5,8 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
+use tool_runtime_rules::{Hints, Policy, name_fault};
 
-use super::policy::Policy;
 use crate::schema::generate::{Generator, hide_wide_ranges};
 
 /// A tool's name, description, schemas and policies.
@@ -179,26 +179,28 @@ impl Definition {
 
     /// What is wrong with the definition, its schemas' keywords aside.
     pub(crate) fn faults(&self) -> impl Iterator<Item = &'static str> {
-        let is_portable = self.name.len() <= 64
-            && self
-                .name
-                .starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && self
-                .name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-        let policy = &self.policy;
-        [
-            (!is_portable, "providers take only names of up to 64 ASCII letters, digits, `_` and `-` that start with a letter or `_`"),
-            (self.description.trim().is_empty(), "it needs a description, which is all that a model has to choose it by"),
-            (self.input_schema["type"] != "object", r#"its input schema must say `"type": "object"` at the root"#),
-            (self.read_only && self.destructive, "it cannot be both read-only and destructive"),
-            (policy.retries > 0 && !self.read_only && !self.idempotent, "only a read-only or idempotent tool may have retries"),
-            (policy.cache.is_some() && !self.read_only, "only a read-only tool may have a cache"),
-            ([policy.rate_limit, policy.rate_limit_per_user].iter().flatten().any(|limit| limit.calls == 0), "its rate limit must allow at least one call"),
-        ]
-        .into_iter()
-        .filter_map(|(is_wrong, fault)| is_wrong.then_some(fault))
+        let hints = Hints {
+            read_only: self.read_only,
+            idempotent: self.idempotent,
+            destructive: self.destructive,
+        };
+        let faults = [
+            (
+                name_fault(&self.name).is_some(),
+                "providers take only names of up to 64 ASCII letters, digits, `_` and `-` that start with a letter or `_`",
+            ),
+            (
+                self.description.trim().is_empty(),
+                "it needs a description, which is all that a model has to choose it by",
+            ),
+            (
+                self.input_schema["type"] != "object",
+                r#"its input schema must say `"type": "object"` at the root"#,
+            ),
+        ];
+        (faults.into_iter())
+            .filter_map(|(is_wrong, fault)| is_wrong.then_some(fault))
+            .chain(self.policy.conflicts(hints).map(|conflict| conflict.rule))
     }
 }
 

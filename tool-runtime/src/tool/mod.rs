@@ -5,7 +5,6 @@ mod body;
 mod build_error;
 mod definition;
 mod handler;
-mod policy;
 mod services;
 mod standalone;
 
@@ -16,7 +15,7 @@ pub(crate) use body::{Body, ContextUse};
 pub use build_error::BuildError;
 pub use definition::{Definition, Example};
 pub use handler::Handler;
-pub use policy::{Policy, RateLimit};
 pub(crate) use services::Need;
 pub use services::Services;
 pub use standalone::Schema;
+pub use tool_runtime_rules::{Policy, RateLimit};
