@@ -26,6 +26,7 @@
 //! |---|---|---|
 //! | Keep state, ask for consent, report progress | [`ToolContext`], [`Policy`] | |
 //! | Keep that state in a database | [`Store`] | `sqlite`, `postgres` |
+//! | Keep keys out of files that a model reads, and out of errors | [`secrets`] | |
 //! | Run an agent loop on any model provider | [`providers`] | |
 //! | Get a command line and an MCP server | `cli::main` | `cli` |
 //! | Serve MCP over HTTP, or import other servers' tools | [`mcp`] | `mcp-http`, `mcp-client` |
@@ -94,6 +95,7 @@ mod future;
 mod json;
 mod limits;
 mod platform;
+pub mod secrets;
 pub use error::{Effect, ErrorKind, Issue, PendingCall, ToolError};
 pub use fair_share::{FairShare, Share};
 pub use limits::Limits;

@@ -17,7 +17,13 @@ use std::path::PathBuf;
 
 use tool_runtime::{RegistryBuilder, discover};
 
-type Configured = Result<RegistryBuilder, Box<dyn Error + Send + Sync>>;
+type Configured<T = RegistryBuilder> = Result<T, Box<dyn Error + Send + Sync>>;
+
+/// The tools of a pack that needs settings, with or without them.
+enum Pack {
+    On(RegistryBuilder),
+    Off(RegistryBuilder),
+}
 
 /// What the operator lets the packs reach.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -29,7 +35,7 @@ pub struct Options {
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
 
-    /// Let http_request reach this loopback or private host (repeatable)
+    /// Let http_request read from this host without consent, even if it is private (repeatable)
     #[cfg(feature = "http")]
     #[arg(long, global = true, value_name = "HOST[:PORT]", value_delimiter = ',')]
     pub allow_host: Vec<crate::http::AllowedHost>,
@@ -38,73 +44,100 @@ pub struct Options {
 /// Adds every pack that is compiled in. One that is not configured is marked unavailable, with
 /// what would turn it on.
 ///
-/// `private` holds the paths that the file tools must not reach, such as the keystore and the
-/// store. `setting` looks up an environment variable; an empty one counts as unset.
+/// `offers_private_data` says whether other tools, such as imported ones, can read private data.
+/// If they or a pack can, `http_request` needs consent for each host that the options do not allow.
+/// `setting` looks up an environment variable; an empty one counts as unset.
 ///
 /// # Errors
 /// When an option or a variable is set to something unusable.
 pub fn add(
     builder: RegistryBuilder,
     options: &Options,
-    private: &[PathBuf],
+    offers_private_data: bool,
     setting: impl Fn(&str) -> Option<String>,
 ) -> Configured {
     let setting = |name: &str| setting(name).filter(|value| !value.trim().is_empty());
-    let packs: [RegistryBuilder; _] = [
+    let private_packs: [Pack; _] = [
+        #[cfg(feature = "figma")]
+        figma(setting)?,
+        #[cfg(feature = "files")]
+        files(options)?,
+        #[cfg(feature = "n8n")]
+        n8n(setting)?,
+    ];
+    let offers_private_data =
+        offers_private_data || private_packs.iter().any(|pack| matches!(pack, Pack::On(_)));
+    let public_packs: [RegistryBuilder; _] = [
         #[cfg(feature = "calculator")]
         discover!(crate::calculator),
         #[cfg(feature = "dates")]
         discover!(crate::dates),
-        #[cfg(feature = "figma")]
-        figma(setting)?,
-        #[cfg(feature = "files")]
-        files(options, private)?,
         #[cfg(feature = "http")]
-        discover!(crate::http).provide(crate::http::Network::allowing(options.allow_host.clone())),
-        #[cfg(feature = "n8n")]
-        n8n(setting)?,
+        http(options, offers_private_data),
         #[cfg(feature = "prices")]
         prices(setting)?,
         #[cfg(feature = "text")]
         discover!(crate::text),
     ];
-    Ok(packs.into_iter().fold(builder, RegistryBuilder::merge))
+    let packs = private_packs.map(|(Pack::On(tools) | Pack::Off(tools))| tools);
+    Ok(packs
+        .into_iter()
+        .chain(public_packs)
+        .fold(builder, RegistryBuilder::merge))
+}
+
+#[cfg(feature = "http")]
+fn http(options: &Options, offers_private_data: bool) -> RegistryBuilder {
+    let network = crate::http::Network::allowing(options.allow_host.clone());
+    discover!(crate::http).provide(if offers_private_data {
+        network.confirm_hosts_except(options.allow_host.clone())
+    } else {
+        network
+    })
 }
 
 #[cfg(feature = "figma")]
-fn figma(setting: impl Fn(&str) -> Option<String>) -> Configured {
+fn figma(setting: impl Fn(&str) -> Option<String>) -> Configured<Pack> {
     use crate::figma::Figma;
     let tools = discover!(crate::figma);
     let Some(token) = setting("FIGMA_ACCESS_TOKEN") else {
-        return Ok(tools.all_unavailable("set FIGMA_ACCESS_TOKEN to turn it on"));
+        return Ok(Pack::Off(
+            tools.all_unavailable("set FIGMA_ACCESS_TOKEN to turn it on"),
+        ));
     };
     let base_url = setting("FIGMA_BASE_URL").unwrap_or_else(|| Figma::BASE_URL.into());
-    Ok(tools.provide(Figma::new(&base_url, &token)?))
+    Ok(Pack::On(tools.provide(Figma::new(&base_url, &token)?)))
 }
 
 #[cfg(feature = "files")]
-fn files(options: &Options, private: &[PathBuf]) -> Configured {
+fn files(options: &Options) -> Configured<Pack> {
     use crate::files::Root;
     let tools = discover!(crate::files);
     let Some(folder) = &options.root else {
-        return Ok(tools.all_unavailable("pass --root DIR to turn it on"));
+        return Ok(Pack::Off(
+            tools.all_unavailable("pass --root DIR to turn it on"),
+        ));
     };
-    let root = Root::open(folder).and_then(|root| private.iter().try_fold(root, Root::hide));
-    Ok(tools
-        .provide(root.map_err(|error| format!("cannot use --root {}: {error}", folder.display()))?))
+    let root = Root::open(folder)
+        .map_err(|error| format!("cannot use --root {}: {error}", folder.display()))?;
+    Ok(Pack::On(tools.provide(root)))
 }
 
 #[cfg(feature = "n8n")]
-fn n8n(setting: impl Fn(&str) -> Option<String>) -> Configured {
+fn n8n(setting: impl Fn(&str) -> Option<String>) -> Configured<Pack> {
     let tools = discover!(crate::n8n);
     let Some((base_url, key)) = setting("N8N_BASE_URL").zip(setting("N8N_API_KEY")) else {
-        return Ok(tools.all_unavailable("set N8N_BASE_URL and N8N_API_KEY to turn it on"));
+        return Ok(Pack::Off(tools.all_unavailable(
+            "set N8N_BASE_URL and N8N_API_KEY to turn it on",
+        )));
     };
     let n8n = crate::n8n::N8n::new(&base_url, &key)?;
-    Ok(tools.provide(match setting("N8N_WEBHOOK_HEADER") {
-        Some(header) => n8n.with_webhook_header(&header)?,
-        None => n8n,
-    }))
+    Ok(Pack::On(tools.provide(
+        match setting("N8N_WEBHOOK_HEADER") {
+            Some(header) => n8n.with_webhook_header(&header)?,
+            None => n8n,
+        },
+    )))
 }
 
 #[cfg(feature = "prices")]

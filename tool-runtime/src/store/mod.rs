@@ -37,6 +37,9 @@ struct Shared {
 impl Store {
     /// A store on your own database.
     pub fn new(backend: impl Backend) -> Self {
+        if let Some(path) = backend.path() {
+            crate::secrets::hide_file(path);
+        }
         Self(Arc::new(Shared {
             backend: Box::new(backend),
             scratch: InMemory::default(),

@@ -27,7 +27,10 @@ impl Store {
                 "this program was built without tool-runtime's `sqlite` feature",
             )),
             #[cfg(feature = "postgres")]
-            ("postgres" | "postgresql", _) => Ok(Self::new(super::sql::postgres::store(url)?)),
+            ("postgres" | "postgresql", _) => {
+                hide_postgres_files(url);
+                Ok(Self::new(super::sql::postgres::store(url)?))
+            }
             #[cfg(not(feature = "postgres"))]
             ("postgres" | "postgresql", _) => Err(failure(
                 "this program was built without tool-runtime's `postgres` feature",
@@ -52,5 +55,26 @@ impl Store {
         let folder = dirs::data_local_dir()
             .ok_or_else(|| failure("this user has no data directory; give a store's URL"))?;
         Ok(Self::sqlite(folder.join("tool-runtime").join("store.db")))
+    }
+}
+
+/// The driver reads a password file, a client key and certificates by itself.
+#[cfg(feature = "postgres")]
+fn hide_postgres_files(url: &str) {
+    use crate::secrets::hide_file;
+    ["PGPASSFILE", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT"]
+        .iter()
+        .filter_map(std::env::var_os)
+        .for_each(hide_file);
+    for (name, path) in url
+        .split(['?', '&'])
+        .filter_map(|pair| pair.split_once('='))
+    {
+        if matches!(
+            &*name.replace('-', ""),
+            "sslca" | "sslcert" | "sslkey" | "sslrootcert"
+        ) {
+            hide_file(&*percent_encoding::percent_decode_str(path).decode_utf8_lossy());
+        }
     }
 }

@@ -4,6 +4,7 @@ mod decoding;
 mod hostile;
 mod limits;
 mod reading;
+mod redaction;
 mod registry;
 mod results;
 mod schemas;

@@ -6,17 +6,15 @@ use std::time::Duration;
 
 use alloy_json_rpc::{RequestPacket, ResponsePacket, ResponsePayload};
 use alloy_transport::{TransportError, TransportErrorKind, TransportFut};
-use percent_encoding::percent_decode_str;
 use reqwest::{Client, Url, header};
 use tool_runtime::ToolError;
+use tool_runtime::secrets::Redactor;
 use tower_service::Service;
 
 use crate::tls;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REPLY_BYTES: usize = 64 << 20;
-/// Shorter parts of a path or query, such as `v3` or `eth`, are words rather than keys.
-const MIN_KEY_LEN: usize = 6;
 
 #[derive(Clone)]
 pub(super) struct Http(Arc<Endpoint>);
@@ -24,8 +22,7 @@ pub(super) struct Http(Arc<Endpoint>);
 struct Endpoint {
     client: Client,
     url: Url,
-    /// Longest first, so that removing one never leaves the rest of another.
-    secrets: Vec<String>,
+    redactor: Redactor,
 }
 
 impl Http {
@@ -37,7 +34,7 @@ impl Http {
         let client = tls::client(|builder| builder.timeout(TIMEOUT)).map_err(ToolError::failed)?;
         Ok(Self(Arc::new(Endpoint {
             client,
-            secrets: secrets_of(&url),
+            redactor: Redactor::new().url(url.as_str()),
             url,
         })))
     }
@@ -71,16 +68,10 @@ impl Endpoint {
         };
         for response in &mut responses {
             if let ResponsePayload::Failure(refusal) = &mut response.payload {
-                refusal.message = self.redact(&refusal.message).into();
+                refusal.message = self.redactor.redact(&refusal.message).into();
             }
         }
         Ok(ResponsePacket::Batch(responses))
-    }
-
-    fn redact(&self, text: &str) -> String {
-        self.secrets
-            .iter()
-            .fold(text.to_owned(), |text, secret| text.replace(secret, "…"))
     }
 }
 
@@ -99,33 +90,7 @@ impl Service<RequestPacket> for Http {
             endpoint
                 .post(request)
                 .await
-                .map_err(|why| TransportErrorKind::custom_str(&endpoint.redact(&why)))
+                .map_err(|why| TransportErrorKind::custom_str(&endpoint.redactor.redact(&why)))
         })
     }
-}
-
-fn secrets_of(url: &Url) -> Vec<String> {
-    let query = url
-        .query()
-        .unwrap_or_default()
-        .split('&')
-        .map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
-    let keys = url
-        .path()
-        .split('/')
-        .chain(query)
-        .chain(url.domain())
-        .chain([url.username()])
-        .filter(|part| part.len() >= MIN_KEY_LEN);
-    let mut secrets: Vec<String> = keys
-        .chain(url.password())
-        .flat_map(|part| {
-            [
-                part.to_owned(),
-                percent_decode_str(part).decode_utf8_lossy().into_owned(),
-            ]
-        })
-        .collect();
-    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    secrets
 }

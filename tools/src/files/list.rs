@@ -1,12 +1,14 @@
-use std::collections::BinaryHeap;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
+use cap_std::fs::Metadata;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ToolError, tool};
 
+use super::private::{PrivateInodes, PrivatePaths};
 use super::root::{explain, shown};
 use super::{Root, timestamp};
 
@@ -87,6 +89,8 @@ pub async fn file_list(
     // One item more than the page shows whether another page follows.
     let mut walk = Walk {
         root,
+        private_paths: root.private_paths(),
+        private_inodes: root.private_inodes(),
         recursive,
         wanted: limit + 1,
         items: Vec::new(),
@@ -113,6 +117,8 @@ pub async fn file_list(
 
 struct Walk<'a> {
     root: &'a Root,
+    private_paths: PrivatePaths,
+    private_inodes: PrivateInodes,
     recursive: bool,
     wanted: usize,
     items: Vec<Entry>,
@@ -121,13 +127,13 @@ struct Walk<'a> {
 impl Walk<'_> {
     /// Lists what comes after the path `after`, without entering the folders before it.
     fn visit(&mut self, folder: &Path, after: &[&str]) -> io::Result<()> {
-        for (name, raw_name) in self.first_names(folder, after.first().copied())? {
+        for ((name, raw_name), found) in self.first_names(folder, after.first().copied())? {
             let path = folder.join(raw_name);
             let resumed = after
                 .split_first()
                 .filter(|(first, _)| **first == name)
                 .map(|(_, deeper)| deeper);
-            let entry = self.examine(name, &path);
+            let entry = Entry::new(name, &path, found);
             let descends = self.recursive && entry.kind == EntryKind::Directory;
             let position = self.items.len();
             if resumed.is_none() {
@@ -152,32 +158,42 @@ impl Walk<'_> {
         &self,
         folder: &Path,
         start: Option<&str>,
-    ) -> io::Result<Vec<(String, OsString)>> {
+    ) -> io::Result<BTreeMap<(String, OsString), io::Result<Metadata>>> {
         let room = self.wanted - self.items.len() + 1;
-        let mut smallest = BinaryHeap::<(String, OsString)>::new();
+        let mut smallest = BTreeMap::<(String, OsString), _>::new();
         for entry in self.root.dir.read_dir(Path::new(".").join(folder))? {
-            let raw_name = entry?.file_name();
+            let entry = entry?;
+            let raw_name = entry.file_name();
             let name = raw_name.to_string_lossy();
             let is_past_page = smallest.len() == room
                 && smallest
-                    .peek()
-                    .is_some_and(|(largest, _)| **largest < *name);
+                    .last_key_value()
+                    .is_some_and(|((largest, _), _)| **largest < *name);
             if is_past_page
                 || start.is_some_and(|start| *name < *start)
-                || self.root.is_hidden(&folder.join(&raw_name))
+                || self.private_paths.contains(&folder.join(&raw_name))
             {
                 continue;
             }
-            smallest.push((name.into_owned(), raw_name));
+            let found = entry.metadata();
+            if found
+                .as_ref()
+                .is_ok_and(|found| self.private_inodes.contains(found))
+            {
+                continue;
+            }
+            smallest.insert((name.into_owned(), raw_name), found);
             if smallest.len() > room {
-                smallest.pop();
+                smallest.pop_last();
             }
         }
-        Ok(smallest.into_sorted_vec())
+        Ok(smallest)
     }
+}
 
-    fn examine(&self, name: String, path: &Path) -> Entry {
-        let mut entry = Entry {
+impl Entry {
+    fn new(name: String, path: &Path, found: io::Result<Metadata>) -> Self {
+        let mut entry = Self {
             name,
             path: shown(path),
             kind: EntryKind::Other,
@@ -185,7 +201,7 @@ impl Walk<'_> {
             modified: None,
             error: None,
         };
-        match self.root.dir.symlink_metadata(path) {
+        match found {
             Ok(found) => {
                 entry.modified = timestamp(found.modified());
                 if found.is_file() {

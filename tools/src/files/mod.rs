@@ -1,6 +1,8 @@
 //! Reading, writing and listing files inside one folder. Provide a [`Root`] to the registry.
 
+mod charset;
 mod list;
+mod private;
 mod read;
 mod root;
 mod write;

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ToolError, tool};
 
+use super::charset::Charset;
 use super::root::explain;
 use super::{Encoding, Root, timestamp};
 
@@ -64,6 +65,18 @@ pub async fn file_read(
     };
     let mut bytes = Vec::new();
     let mut file = root.dir.open(&real).map_err(failed)?;
+    let charset = Charset::of(&mut file).map_err(failed)?;
+    let is_text = matches!(encoding, Encoding::Utf8 | Encoding::Utf8Hyphenated);
+    let offset = match offset {
+        _ if !is_text || !charset.is_utf16() => offset,
+        // The byte-order mark is no part of the text.
+        0 => 2,
+        _ if offset.is_multiple_of(2) => offset,
+        _ => {
+            let reason = "the file is UTF-16, whose characters start at even bytes";
+            return Err(ToolError::invalid_argument("/offset", reason));
+        }
+    };
     file.seek(SeekFrom::Start(offset)).map_err(failed)?;
     file.take(limit.into())
         .read_to_end(&mut bytes)
@@ -74,14 +87,15 @@ pub async fn file_read(
         Encoding::Base64 => BASE64_STANDARD.encode(&bytes),
         Encoding::Binary => bytes.into_iter().map(char::from).collect(),
         Encoding::Utf8 | Encoding::Utf8Hyphenated => {
-            let text = whole_characters(&bytes, end < size).map_err(|valid| {
-                let at = offset + valid as u64;
+            let (text, used) = charset.decode_page(&bytes, end < size).ok_or_else(|| {
                 ToolError::failed(format!(
-                    "`{path}` is not UTF-8 text at byte {at}; read it as base64, or start at a `nextOffset`"
+                    "this page of `{path}` is not {} text; start at a `nextOffset`, or set `encoding` \
+                     to `binary` for Latin-1 text or to `base64` for anything else",
+                    charset.name()
                 ))
             })?;
-            end = offset + text.len() as u64;
-            text.to_owned()
+            end = offset + used as u64;
+            text.into_owned()
         }
     };
     Ok(Page {
@@ -91,14 +105,4 @@ pub async fn file_read(
         created: timestamp(found.created()),
         next_offset: (end < size).then_some(end),
     })
-}
-
-/// Leaves a character that the page's end cuts for the next page. Fails with the valid length.
-fn whole_characters(bytes: &[u8], file_goes_on: bool) -> Result<&str, usize> {
-    match str::from_utf8(bytes) {
-        Err(cut) if file_goes_on && cut.error_len().is_none() => {
-            whole_characters(&bytes[..cut.valid_up_to()], false)
-        }
-        text => text.map_err(|error| error.valid_up_to()),
-    }
 }

@@ -5,11 +5,16 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use cap_std::fs::{Dir, Metadata};
+use tool_runtime::secrets::PrivateFiles;
 use tool_runtime::{ErrorKind, ToolError};
+
+use super::private::{PrivateInodes, PrivatePaths};
 
 /// The folder that the file tools are confined to.
 ///
 /// Neither `..` nor a symbolic link leads out of it, and names that start with a dot are out of reach.
+/// So is every file that this process reads with [`tool_runtime::secrets::read_file`], before or after
+/// the root is opened.
 #[derive(Debug, Clone)]
 pub struct Root {
     pub(super) dir: Arc<Dir>,
@@ -17,9 +22,7 @@ pub struct Root {
     pub(super) writing: Arc<Mutex<()>>,
     given: PathBuf,
     real: PathBuf,
-    private: Vec<PathBuf>,
-    /// The private paths inside the root, folded as by [`folded`].
-    private_inside: Vec<String>,
+    hidden: PrivateFiles,
 }
 
 impl Root {
@@ -34,18 +37,17 @@ impl Root {
             writing: Arc::default(),
             given: std::path::absolute(folder)?,
             real: real.clone(),
-            private: Vec::new(),
-            private_inside: Vec::new(),
+            hidden: PrivateFiles::default(),
         };
         // A root of `/` would otherwise offer `/proc/self/environ`, and every key in it.
         #[cfg(target_os = "linux")]
         let root = root.hide("/proc")?;
         // `.env` is often a link to a file whose own name has no dot.
         let settings = real.join(".env");
-        if settings.is_file() {
-            root.hide(settings)
-        } else {
+        if settings.is_dir() {
             Ok(root)
+        } else {
+            root.hide(settings)
         }
     }
 
@@ -53,18 +55,15 @@ impl Root {
     /// such as `store.db-wal` and `store.db.lock`.
     ///
     /// # Errors
-    /// When the path cannot be resolved, or the root itself lies inside it.
+    /// When the root itself lies inside it.
     pub fn hide(mut self, path: impl AsRef<Path>) -> io::Result<Self> {
-        let path = real_path(&std::path::absolute(path)?, Path::canonicalize)?;
-        if self.real.starts_with(&path) {
+        self.hidden.insert(path);
+        if let Some(path) = self.hidden.paths().find(|path| self.real.starts_with(path)) {
             return Err(io::Error::other(format!(
                 "it lies inside {}, which is private",
                 path.display()
             )));
         }
-        self.private_inside
-            .extend(path.strip_prefix(&self.real).ok().map(folded));
-        self.private.push(path);
         Ok(self)
     }
 
@@ -79,18 +78,18 @@ impl Root {
             return Err(outside(path));
         }
         // Checked before the disk is, so that an error does not tell whether a hidden file exists.
-        if self.is_hidden(relative) {
+        let private = self.private_paths();
+        if private.contains(relative) {
             return Err(out_of_reach(path));
         }
-        let real = real_path(&Path::new(".").join(relative), |part| {
-            self.dir.canonicalize(part)
-        })
-        .map_err(|error| explain(path, &error))?;
+        let real = self
+            .real_path(&Path::new(".").join(relative))
+            .map_err(|error| explain(path, &error))?;
         let real: PathBuf = real
             .components()
             .filter(|part| *part != Component::CurDir)
             .collect();
-        if self.is_hidden(&real) {
+        if private.contains(&real) {
             return Err(out_of_reach(path));
         }
         Ok(real)
@@ -99,7 +98,7 @@ impl Root {
     /// The regular file at a resolved path, if anything is there. Opening a pipe would hang.
     pub(super) fn file(&self, real: &Path, path: &str) -> Result<Option<Metadata>, ToolError> {
         match self.dir.symlink_metadata(Path::new(".").join(real)) {
-            Ok(found) if self.is_private_file(&found) => Err(out_of_reach(path)),
+            Ok(found) if self.private_inodes().contains(&found) => Err(out_of_reach(path)),
             Ok(found) if found.is_file() => Ok(Some(found)),
             Ok(found) if found.is_dir() => Err(bad_path(format!(
                 "`{path}` is a folder; file_list shows what it holds"
@@ -110,52 +109,33 @@ impl Root {
         }
     }
 
-    pub(super) fn is_hidden(&self, relative: &Path) -> bool {
-        let is_dotted = |part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b"."));
-        relative.components().any(is_dotted)
-            || self.private_inside.iter().any(|private| {
-                folded(relative)
-                    .strip_prefix(private)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '-', '.']))
-            })
+    pub(super) fn private_paths(&self) -> PrivatePaths {
+        PrivatePaths::inside(&self.real, &[&self.hidden, &PrivateFiles::of_process()])
     }
 
-    /// Recognises a private file under another name, such as a hard link.
-    #[cfg(unix)]
-    fn is_private_file(&self, found: &Metadata) -> bool {
-        use cap_std::fs::MetadataExt as _;
-        use std::os::unix::fs::MetadataExt as _;
-        let mut private = self.private.iter().filter_map(|path| path.metadata().ok());
-        private.any(|private| (private.dev(), private.ino()) == (found.dev(), found.ino()))
+    pub(super) fn private_inodes(&self) -> PrivateInodes {
+        PrivateInodes::of(&[&self.hidden, &PrivateFiles::of_process()])
     }
 
-    #[cfg(not(unix))]
-    fn is_private_file(&self, _: &Metadata) -> bool {
-        false
-    }
-}
-
-/// Resolves the part of a path that exists, and appends the rest.
-fn real_path(
-    path: &Path,
-    canonicalize: impl Fn(&Path) -> io::Result<PathBuf>,
-) -> io::Result<PathBuf> {
-    let mut missing = Vec::new();
-    let mut existing = path;
-    loop {
-        match (
-            canonicalize(existing),
-            existing.parent().zip(existing.file_name()),
-        ) {
-            (Ok(mut real), _) => {
-                real.extend(missing.iter().rev());
-                return Ok(real);
+    /// Resolves the part of a path that exists, and appends the rest.
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        let mut missing = Vec::new();
+        let mut existing = path;
+        loop {
+            match (
+                self.dir.canonicalize(existing),
+                existing.parent().zip(existing.file_name()),
+            ) {
+                (Ok(mut real), _) => {
+                    real.extend(missing.iter().rev());
+                    return Ok(real);
+                }
+                (Err(error), Some((parent, name))) if error.kind() == io::ErrorKind::NotFound => {
+                    missing.push(name);
+                    existing = parent;
+                }
+                (Err(error), _) => return Err(error),
             }
-            (Err(error), Some((parent, name))) if error.kind() == io::ErrorKind::NotFound => {
-                missing.push(name);
-                existing = parent;
-            }
-            (Err(error), _) => return Err(error),
         }
     }
 }
@@ -165,11 +145,6 @@ pub(super) fn shown(relative: &Path) -> String {
     relative
         .to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// Letter case is ignored because macOS and Windows ignore it.
-fn folded(relative: &Path) -> String {
-    shown(relative).to_lowercase()
 }
 
 pub(super) fn explain(path: &str, error: &io::Error) -> ToolError {
@@ -195,6 +170,6 @@ fn outside(path: &str) -> ToolError {
 fn out_of_reach(path: &str) -> ToolError {
     ToolError::new(
         ErrorKind::Denied,
-        format!("`{path}` is out of reach: dotfiles, keys and the store are private"),
+        format!("`{path}` is out of reach: dotfiles, keys, settings and the store are private"),
     )
 }

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ErrorKind, ToolContext, ToolError, tool};
 
+use super::charset::Charset;
 use super::root::{explain, shown};
 use super::{Encoding, Root, timestamp};
 
@@ -74,6 +75,7 @@ pub async fn file_write(
         root: root.clone(),
         real,
         bytes,
+        encoding,
         append,
         approved,
     };
@@ -105,13 +107,15 @@ struct Change {
     root: Root,
     real: PathBuf,
     bytes: Vec<u8>,
+    /// How the model wrote the bytes.
+    encoding: Encoding,
     append: bool,
     /// The file for which consent was given, or `None` for a new one.
     approved: Option<Metadata>,
 }
 
 impl Change {
-    fn apply(self) -> Result<Saved, ToolError> {
+    fn apply(mut self) -> Result<Saved, ToolError> {
         let path = shown(&self.real);
         let _turn = self
             .root
@@ -131,6 +135,11 @@ impl Change {
             );
             return Err(ToolError::new(ErrorKind::Conflict, message));
         }
+        if self.append && current.is_some() {
+            self.bytes = self
+                .bytes_to_append()
+                .map_err(|error| explain(&path, &error))?;
+        }
         let saved = self
             .replace(current)
             .map_err(|error| explain(&path, &error))?;
@@ -140,6 +149,29 @@ impl Change {
             size: saved.len(),
             modified: timestamp(saved.modified()),
         })
+    }
+
+    /// Text is added in the file's own charset, since a file that mixes two cannot be read.
+    fn bytes_to_append(&self) -> io::Result<Vec<u8>> {
+        let mut file = self.root.dir.open(&self.real)?;
+        let charset = Charset::of(&mut file)?;
+        let reason = match self.encoding {
+            Encoding::Utf8 | Encoding::Utf8Hyphenated if charset.is_text(&mut file)? => {
+                return Ok(charset.encode(&String::from_utf8_lossy(&self.bytes)));
+            }
+            Encoding::Utf8 | Encoding::Utf8Hyphenated => {
+                "it is neither UTF-8 text nor UTF-16 text with a byte-order mark, so text would corrupt \
+                 it; append bytes in its own encoding, as base64"
+            }
+            Encoding::Base64 if charset.is_utf16() && !self.bytes.len().is_multiple_of(2) => {
+                "it is UTF-16, so an odd number of bytes would corrupt it; append text as utf8, which is converted"
+            }
+            Encoding::Binary if charset.is_utf16() => {
+                "it is UTF-16, so Latin-1 would corrupt it; append text as utf8, which is converted"
+            }
+            Encoding::Base64 | Encoding::Binary => return Ok(self.bytes.clone()),
+        };
+        Err(io::Error::other(reason))
     }
 
     /// Builds the new file beside the old one and renames it, so nobody sees half of a write.

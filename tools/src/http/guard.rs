@@ -6,19 +6,27 @@ use std::str::FromStr;
 use reqwest::ClientBuilder;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{ACCEPT, ACCEPT_LANGUAGE, RANGE, USER_AGENT};
-use tool_runtime::{ErrorKind, ToolError};
+use tokio::time::Instant;
+use tool_runtime::{ErrorKind, ToolContext, ToolError};
 use url::{Host, Url};
 
-use super::is_public;
+use super::{consent, is_public};
 use crate::net::{Client, Effect, Reply, Request, SettingError};
 
 const MAX_REDIRECTS: usize = 10;
 
-/// A host that may be reached although it is not public: `name` for every port, or `name:port`.
+/// A host that the operator names: `name` for every port, or `name:port`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AllowedHost {
     host: Host,
     port: Option<u16>,
+}
+
+impl AllowedHost {
+    fn matches(&self, url: &Url) -> bool {
+        url.host().is_some_and(|host| self.host == host)
+            && (self.port.is_none() || self.port == url.port_or_known_default())
+    }
 }
 
 impl FromStr for AllowedHost {
@@ -49,6 +57,8 @@ impl FromStr for AllowedHost {
 /// The network as `http_request` sees it: public addresses, and the hosts that the operator allows.
 pub struct Network {
     allowed: Vec<AllowedHost>,
+    /// The hosts that need no consent, or `None` when no host needs it.
+    trusted: Option<Vec<AllowedHost>>,
     guarded: Client,
     open: Client,
 }
@@ -64,14 +74,29 @@ impl Network {
     pub fn allowing(hosts: impl IntoIterator<Item = AllowedHost>) -> Self {
         Self {
             allowed: hosts.into_iter().collect(),
+            trusted: None,
             // A proxy would resolve names itself, out of the guard's sight.
             guarded: Client::new(|builder| builder.no_proxy().dns_resolver(PublicOnly)),
             open: Client::new(ClientBuilder::no_proxy),
         }
     }
 
+    /// Makes every host but these need consent, once in each of a user's sessions. Use it when
+    /// the model can also read private data, which it could otherwise send away in a URL.
+    #[must_use]
+    pub fn confirm_hosts_except(mut self, hosts: impl IntoIterator<Item = AllowedHost>) -> Self {
+        self.trusted = Some(hosts.into_iter().collect());
+        self
+    }
+
+    /// The URL's host, if it needs consent.
+    fn untrusted_host<'a>(&self, url: &'a Url) -> Option<&'a str> {
+        let is_trusted = self.trusted.as_ref()?.iter().any(|host| host.matches(url));
+        url.host_str().filter(|_| !is_trusted)
+    }
+
     /// The client for a URL, unless the URL alone shows that it is out of bounds.
-    pub(super) fn client_for(&self, url: &Url) -> Result<&Client, ToolError> {
+    fn client_for(&self, url: &Url) -> Result<&Client, ToolError> {
         let Some(host) = url
             .host()
             .filter(|_| matches!(url.scheme(), "http" | "https"))
@@ -84,12 +109,7 @@ impl Network {
                 ),
             ));
         };
-        let port = url.port_or_known_default();
-        if self
-            .allowed
-            .iter()
-            .any(|allowed| allowed.host == host && (allowed.port.is_none() || allowed.port == port))
-        {
+        if self.allowed.iter().any(|allowed| allowed.matches(url)) {
             return Ok(&self.open);
         }
         let address = match host {
@@ -104,12 +124,22 @@ impl Network {
         }
     }
 
-    /// Sends a request, and leaves in it the URL that answered.
+    /// Sends a request once it has the consent that it needs, and leaves in it the URL that answered.
     ///
     /// Only reads are redirected: consent to a change covers the URL that was shown.
-    pub(super) async fn fetch(&self, request: &mut Request) -> Result<Reply, ToolError> {
+    pub(super) async fn fetch(
+        &self,
+        request: &mut Request,
+        ctx: &ToolContext,
+    ) -> Result<Reply, ToolError> {
         for _ in 0..=MAX_REDIRECTS {
-            let reply = self.client_for(&request.url)?.send(request).await?;
+            let client = self.client_for(&request.url)?;
+            // Consent comes before the name is resolved, because a DNS query can carry data too.
+            let asked = Instant::now();
+            consent::obtain(ctx, request, self.untrusted_host(&request.url)).await?;
+            request.deadline += asked.elapsed();
+
+            let reply = client.send(request).await?;
             let is_redirect = request.effect == Effect::None
                 && matches!(reply.status.as_u16(), 301..=303 | 307 | 308);
             let location = reply.headers.get("location").filter(|_| is_redirect);

@@ -1,6 +1,7 @@
 //! HTTP requests to the public internet. Provide a [`Network`] to the registry.
 
 mod address;
+mod consent;
 mod guard;
 mod response;
 
@@ -19,7 +20,7 @@ pub use response::{BodyEncoding, Response};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 
-/// Sends an HTTP request to a public address. Methods that change things need consent.
+/// Sends an HTTP request to a public address. Methods that change things need consent, and a new host may.
 ///
 /// GET, HEAD, PUT and DELETE are tried again after a passing failure. Only GET and HEAD follow redirects.
 #[tool(rename_all = "camelCase", tags("web"))]
@@ -53,7 +54,6 @@ pub async fn http_request(
             format!("{error}; write it in full, as in https://example.com/page"),
         )
     })?;
-    network.client_for(&url)?;
     let mut request = Request {
         method: method.into(),
         url,
@@ -64,7 +64,7 @@ pub async fn http_request(
             Method::Put | Method::Delete => Effect::Idempotent,
             Method::Post | Method::Patch => Effect::Once,
         },
-        deadline: Instant::now(),
+        deadline: Instant::now() + Duration::from_millis(timeout.into()),
         max_bytes,
         retries_rate_limits: true,
     };
@@ -72,18 +72,7 @@ pub async fn http_request(
     if let Some(body) = body {
         attach(&mut request, &body)?;
     }
-    if request.effect != Effect::None {
-        let size = request.body.as_ref().map_or(0, String::len);
-        ctx.confirm(format!(
-            "Send {} {} with a body of {size} bytes",
-            request.method, request.url
-        ))
-        .await?;
-    }
-
-    // The clock starts once any person has answered.
-    request.deadline = Instant::now() + Duration::from_millis(timeout.into());
-    let reply = network.fetch(&mut request).await?;
+    let reply = network.fetch(&mut request, ctx).await?;
     Ok(Response::new(request.url, &reply))
 }
 

@@ -84,7 +84,7 @@ pub struct ExecutionDetail {
 pub struct NodeRun {
     /// How many items there were.
     pub item_count: usize,
-    /// The first 20 for the last node, and the first for the others. Values named like secrets are hidden, and an item that is too large becomes cut text.
+    /// The first 20 for the last node, and the first for the others. Secrets are hidden, and an item that is too large becomes cut text.
     pub items: Vec<Value>,
 }
 

@@ -2,7 +2,7 @@
 
 mod executions;
 mod pages;
-mod tidy;
+mod shorten;
 mod webhooks;
 mod workflows;
 
@@ -20,6 +20,7 @@ pub use workflows::{
 /// An n8n instance, version 2 or later.
 pub struct N8n {
     base_url: String,
+    /// Its redactor, like that of `webhooks`, knows both keys.
     api: Service,
     /// Never given the API key: a workflow can read, store and forward its request's headers.
     webhooks: Service,
@@ -35,11 +36,14 @@ impl N8n {
             .trim()
             .trim_end_matches('/')
             .trim_end_matches("/api/v1");
+        let api = Service::new("n8n", &format!("{base_url}/api/v1"))?
+            .with_key("x-n8n-api-key", api_key)?;
+        let mut webhooks = Service::new("n8n", base_url)?;
+        webhooks.redactor = api.redactor.clone();
         Ok(Self {
-            api: Service::new("n8n", &format!("{base_url}/api/v1"))?
-                .with_key("x-n8n-api-key", api_key)?,
-            webhooks: Service::new("n8n", base_url)?,
             base_url: base_url.to_owned(),
+            api,
+            webhooks,
         })
     }
 
@@ -52,15 +56,18 @@ impl N8n {
             SettingError("n8n's webhook header must be written as `Name: value`".into())
         })?;
         self.webhooks = self.webhooks.with_key(name, value)?;
+        self.api.redactor = self.webhooks.redactor.clone();
         Ok(self)
     }
 
     /// Makes data from n8n fit for a model.
     fn tidy(&self, value: &mut serde_json::Value) {
-        tidy::tidy(value, &|text| self.redact(text));
+        // In this order, because half of a secret may not be recognised.
+        self.api.redactor.redact_value(value);
+        shorten::shorten(value);
     }
 
     fn redact(&self, text: &str) -> String {
-        self.api.redact(&self.webhooks.redact(text))
+        self.api.redactor.redact(text)
     }
 }

@@ -71,7 +71,7 @@ pub struct Node {
     /// Whether it is switched off.
     #[serde(default)]
     pub disabled: bool,
-    /// Its settings. Values named like secrets are hidden, and long ones are cut.
+    /// Its settings. Secrets are hidden, and long values are cut.
     #[serde(default)]
     pub parameters: Value,
     /// The id that n8n gave its webhook.
@@ -118,6 +118,7 @@ pub async fn n8n_get_workflow(
         .api
         .get(&["workflows", workflow_id], &[without_pinned_data()])
         .await?;
+    detail.description = detail.description.map(|text| n8n.redact(&text));
     for node in &mut detail.nodes {
         n8n.tidy(&mut node.parameters);
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::Instant;
+use tool_runtime::secrets::Redactor;
 use tool_runtime::{ErrorKind, ToolError};
 use url::Url;
 
@@ -34,6 +35,8 @@ pub(crate) struct Service {
     name: &'static str,
     base: Url,
     key: HeaderMap,
+    /// For text that the service wrote.
+    pub redactor: Redactor,
     client: Client,
 }
 
@@ -55,6 +58,7 @@ impl Service {
         };
         Ok(Self {
             name,
+            redactor: Redactor::new().secret(base.password().unwrap_or_default()),
             base,
             key: HeaderMap::new(),
             client,
@@ -77,6 +81,7 @@ impl Service {
             })?;
         value.set_sensitive(true);
         self.key.insert(header, value);
+        self.redactor = self.redactor.secret(key.trim()).header(key);
         Ok(self)
     }
 
@@ -158,7 +163,7 @@ impl Service {
             } else {
                 ErrorKind::OutcomeUnknown
             };
-            let error = clip(self.redact(&error.to_string()), MAX_REASON_BYTES);
+            let error = clip(self.redactor.redact(&error.to_string()), MAX_REASON_BYTES);
             ToolError::new(
                 kind,
                 format!(
@@ -175,8 +180,12 @@ impl Service {
         if reply.status.is_success() {
             return Ok(reply);
         }
-        let reason = reason(&reply.body)
-            .map(|reason| format!(": {}", clip(self.redact(&reason), MAX_REASON_BYTES)));
+        let reason = reason(&reply.body).map(|reason| {
+            format!(
+                ": {}",
+                clip(self.redactor.redact(&reason), MAX_REASON_BYTES)
+            )
+        });
         let message = format!(
             "{} answered {}{}",
             self.name,
@@ -207,12 +216,6 @@ impl Service {
             ),
             _ => ToolError::failed(message),
         })
-    }
-
-    /// Removes the key from text that the service wrote.
-    pub fn redact(&self, text: &str) -> String {
-        let keys = self.key.values().filter_map(|key| key.to_str().ok());
-        keys.fold(text.to_owned(), |text, key| text.replace(key, "[redacted]"))
     }
 }
 

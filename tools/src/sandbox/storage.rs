@@ -40,6 +40,7 @@ impl Storage {
         path: PathBuf,
         genesis: impl FnOnce() -> Result<Ledger, ToolError>,
     ) -> Result<Self, ToolError> {
+        tool_runtime::secrets::hide_file(&path);
         let open = || {
             if !path.exists() {
                 create(&path, &Self::memory(genesis().map_err(io::Error::other)?))?;

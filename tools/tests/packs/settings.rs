@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use serde_json::json;
 use tool_runtime::providers::Dialect;
 use tool_runtime::{ErrorKind, Registry, RegistryBuilder};
@@ -7,18 +5,14 @@ use tools::packs::{self, Options};
 
 use crate::support::{Agent, Mock, Reply};
 
-fn configure(
-    options: &Options,
-    private: &[PathBuf],
-    settings: &[(&str, &str)],
-) -> Result<RegistryBuilder, String> {
+fn configure(options: &Options, settings: &[(&str, &str)]) -> Result<RegistryBuilder, String> {
     let setting = |name: &str| {
         settings
             .iter()
             .find(|(key, _)| *key == name)
             .map(|(_, value)| value.to_string())
     };
-    packs::add(Registry::builder(), options, private, setting).map_err(|error| error.to_string())
+    packs::add(Registry::builder(), options, false, setting).map_err(|error| error.to_string())
 }
 
 #[tokio::test]
@@ -26,7 +20,6 @@ async fn a_pack_without_settings_is_absent_and_says_what_it_needs() {
     let agent = Agent::alone(
         configure(
             &Options::default(),
-            &[],
             &[("FIGMA_ACCESS_TOKEN", ""), ("N8N_API_KEY", "k")],
         )
         .unwrap(),
@@ -81,8 +74,7 @@ async fn settings_reach_their_packs() {
         ("COINGECKO_BASE_URL", &server.url),
         ("COINGECKO_DEMO_API_KEY", "demo-key"),
     ];
-    let agent =
-        Agent::approved(configure(&options, &[folder.path().join("keystore")], &settings).unwrap());
+    let agent = Agent::approved(configure(&options, &settings).unwrap());
     assert!(agent.registry.unavailable().is_empty());
     Dialect::OpenAiStrict.declare(&agent.registry).unwrap();
     for (tool, arguments, header, key) in [
@@ -113,21 +105,12 @@ async fn settings_reach_their_packs() {
         agent.ok("http_request", json!({ "url": server.url })).await["status"],
         401
     );
-    agent
-        .fails(
-            "file_write",
-            json!({ "path": "keystore", "content": "" }),
-            ErrorKind::Denied,
-            "out of reach",
-        )
-        .await;
 }
 
 #[test]
 fn an_unusable_setting_is_named_without_its_value() {
     let error = configure(
         &Options::default(),
-        &[],
         &[("N8N_BASE_URL", "user:s3cret@host"), ("N8N_API_KEY", "k")],
     )
     .err()
@@ -141,7 +124,7 @@ fn an_unusable_setting_is_named_without_its_value() {
         ..Options::default()
     };
     assert!(
-        configure(&missing, &[], &[])
+        configure(&missing, &[])
             .err()
             .unwrap()
             .contains("--root no/such/folder")

@@ -18,7 +18,7 @@ impl Environment {
                 file: HashMap::new(),
             });
         }
-        let bytes = std::fs::read(path)
+        let bytes = tool_runtime::secrets::read_file(path)
             .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         let file = parse(&decode(&bytes))
             .map_err(|(line, fault)| format!("{}, line {line}: {fault}", path.display()))?;

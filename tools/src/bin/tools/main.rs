@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use tool_runtime::{Registry, cli};
+use tool_runtime::{Registry, cli, secrets};
 use tools::chain::Delivery;
 use tools::sandbox::Sandbox;
 use tools::vault::Vault;
@@ -94,17 +94,12 @@ fn run() -> Result<ExitCode, Failure> {
         ));
     }
 
-    let keystore = setting("KEYSTORE")
-        .map(|path| PathBuf::from(path.trim()))
-        .filter(|path| !path.as_os_str().is_empty());
-    let private = [
-        Some(ENV_FILE.into()),
-        keystore,
-        store.path().map(PathBuf::from),
-        sandbox_file,
-    ];
-    let mut private: Vec<_> = private.into_iter().flatten().collect();
-    private.extend_from_slice(options.imported_files());
+    // Files that are read hide themselves. These two may be named for another run and not read in this.
+    let keystore = setting("KEYSTORE").map(|path| PathBuf::from(path.trim()));
+    keystore
+        .iter()
+        .chain(&sandbox_file)
+        .for_each(secrets::hide_file);
 
     let delivery = Delivery::default();
     let vault = match command {
@@ -114,7 +109,7 @@ fn run() -> Result<ExitCode, Failure> {
     let tools = tools::packs::add(
         tools::vault::tools(vault).merge(controls),
         &packs,
-        &private,
+        !options.imported_files().is_empty(),
         setting,
     )?;
     let tools = tools.store(store.clone());

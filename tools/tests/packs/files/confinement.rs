@@ -143,9 +143,7 @@ async fn links_lead_nowhere_that_a_path_could_not() {
     let listing = agent.ok("file_list", json!({ "recursive": true })).await;
     assert_eq!(
         paths(&listing),
-        [
-            "alias", "dangling", "dot", "hard", "key", "out", "real", "up"
-        ]
+        ["alias", "dangling", "dot", "key", "out", "real", "up"]
     );
     assert_eq!(listing["items"][1]["type"], "symlink");
 }

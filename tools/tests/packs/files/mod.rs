@@ -1,4 +1,6 @@
+mod charsets;
 mod confinement;
+mod secrets;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,3 +1,4 @@
+mod secrets;
 mod server;
 
 use serde_json::{Value, json};

@@ -19,7 +19,7 @@ impl Server {
     /// imported, so that it does not take the others with it.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Vec<Self>, ImportError> {
         let path = path.as_ref();
-        let servers = std::fs::read(path)
+        let servers = crate::secrets::read_file(path)
             .map_err(|error| error.to_string())
             .and_then(|bytes| match encoding_rs::UTF_8.decode(&bytes) {
                 (text, _, false) => servers(&text),

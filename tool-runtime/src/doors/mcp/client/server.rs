@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::secrets::Redactor;
+
 /// An MCP server to import tools from. Its name becomes the prefix and a tag of its tools.
 #[derive(Clone)]
 #[must_use]
@@ -153,29 +155,20 @@ impl Server {
     /// Blanks out whatever we sent the server that may be a credential. Servers and HTTP libraries
     /// both repeat such things in their errors.
     pub(super) fn redact(&self, text: impl fmt::Display) -> String {
-        /// Shorter values are settings such as `true` or `debug`, which occur in any text.
-        const SHORTEST_SECRET: usize = 6;
-        let mut secrets: Vec<&str> = self.substituted.iter().map(String::as_str).collect();
-        match &self.endpoint {
-            Ok(Endpoint::Stdio(Program { env, .. })) => {
-                secrets.extend(env.iter().map(|(_, value)| &**value))
-            }
-            Ok(Endpoint::Http { url, headers }) => {
-                secrets.push(url);
-                secrets.extend(url.split(['/', '?', '&', '=', ':', '@', '#']));
-                secrets.extend(
-                    headers
-                        .iter()
-                        .filter_map(|(_, value)| value.split_whitespace().last()),
-                );
-            }
-            Err(_) => {}
-        }
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.iter().fold(text.to_string(), |text, secret| {
-            text.replace(secret, "[redacted]")
-        })
+        let settings = self.substituted.iter();
+        let redactor = settings.fold(Redactor::new(), |redactor, value| redactor.setting(value));
+        let redactor = match &self.endpoint {
+            Ok(Endpoint::Stdio(Program { env, .. })) => env
+                .iter()
+                .fold(redactor, |redactor, (_, value)| redactor.setting(value)),
+            Ok(Endpoint::Http { url, headers }) => headers
+                .iter()
+                .fold(redactor.url(url), |redactor, (_, value)| {
+                    redactor.header(value)
+                }),
+            Err(_) => redactor,
+        };
+        redactor.redact(&text.to_string())
     }
 }
 

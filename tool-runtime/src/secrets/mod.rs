@@ -1,0 +1,18 @@
+//! Keeping secrets from a model: in the files that hold them, and in text that repeats them.
+//!
+//! Read every file of keys or settings with [`read_file`]. Tools that reach the disk then refuse it,
+//! because they consult [`PrivateFiles::of_process`] on each call. Pass what another system wrote
+//! through a [`Redactor`] before it goes into a result or an error.
+
+mod assignments;
+mod files;
+mod json;
+mod redactor;
+mod sensitivity;
+mod text;
+
+pub use files::{PrivateFiles, hide_file, read_file};
+pub use redactor::Redactor;
+
+/// What stands in a secret's place.
+const REDACTED: &str = "[redacted]";

@@ -1,0 +1,45 @@
+//! Asks before a session first contacts a host, since even a GET can carry data out in its URL.
+
+use tool_runtime::{Scope, ToolContext, ToolError};
+
+use crate::net::{Effect, Request};
+
+/// Where the session's journal records the hosts that were approved.
+const JOURNAL_PREFIX: &str = "http_request/host/";
+
+/// Asks one question that covers both the request, if it changes something, and the `host`, if
+/// that needs consent and the session does not have it yet.
+///
+/// A read is named by its host and not its URL, because a redirect may differ when a call is repeated.
+pub(super) async fn obtain(
+    ctx: &ToolContext,
+    request: &Request,
+    host: Option<&str>,
+) -> Result<(), ToolError> {
+    let journal = ctx.journal(Scope::Session);
+    let key = |host| format!("{JOURNAL_PREFIX}{host}");
+    let new_host = match host {
+        Some(host) if journal.get::<bool>(&key(host)).await?.is_none() => Some(host),
+        _ => None,
+    };
+    let change = (request.effect != Effect::None).then(|| {
+        let size = request.body.as_ref().map_or(0, String::len);
+        format!(
+            "Send {} {} with a body of {size} bytes",
+            request.method, request.url
+        )
+    });
+    let contact = new_host.map(|host| {
+        format!(
+            "Contact {host} for the rest of this session. A request can carry private data to it"
+        )
+    });
+    let terms: Vec<String> = change.into_iter().chain(contact).collect();
+    if !terms.is_empty() {
+        ctx.confirm(terms.join("\n")).await?;
+    }
+    match new_host {
+        Some(host) => journal.put(&key(host), &true).await,
+        None => Ok(()),
+    }
+}
