@@ -17,8 +17,11 @@ const CONTEXT_BYTES: usize = 400;
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"
-        # An argument that names the next, as when a header is set.
+        # An argument that names the next, as when a header is set or listed.
           \( \s* \\*["'] ( [\w-]+ ) \\*["'] \s* , \s*
+        | \[ \s* \\*["'] ( (?i: authorization ) | \w+-[\w-]+ ) \\*["'] \s* , \s*
+        # A setter.
+        | \. (?: set | with ) ( \w*? (?i: key | password | secret | token ) ) \( \s*
         # A command's option.
         | -- ( [A-Za-z][\w-]* ) \x20+
         # An XML element.

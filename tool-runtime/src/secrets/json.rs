@@ -7,7 +7,7 @@ use serde::de::{MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::sensitivity::Sensitivity;
+use super::sensitivity::{Sensitivity, is_secret_header};
 use super::{REDACTED, Redactor};
 
 /// Whatever is nested deeper is hidden unread.
@@ -54,7 +54,14 @@ impl<'a> Editor<'a> {
             _ if depth > MAX_DEPTH => self.replace(json, REDACTED),
             b'{' => self.visit_object(json, sensitivity, depth)?,
             b'[' => {
-                for item in serde_json::from_str::<Vec<&RawValue>>(json)? {
+                let items: Vec<&RawValue> = serde_json::from_str(json)?;
+                if let [name, value] = items[..]
+                    && serde_json::from_str(name.get()).is_ok_and(is_secret_header)
+                {
+                    self.visit(name.get(), Sensitivity::Plain, depth + 1)?;
+                    return self.visit(value.get(), Sensitivity::Secret, depth + 1);
+                }
+                for item in items {
                     self.visit(item.get(), sensitivity, depth + 1)?;
                 }
             }

@@ -18,11 +18,9 @@ pub(super) enum Sensitivity {
 // These match names as `snake_case` spells them.
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?: (?: access | account | admin | api | app | auth | client | consumer | encryption | hmac | license
-                | master | priv | private | role | secret | service | signing | subscription ) _? keys?
-            | authori[sz]ation | cookies? | pass_?(?: code | phrase | words? | wd ) | secrets? | token
-            | mnemonic | seed_?phrase | (?: ^ | _ ) (?: auth | bearer | jwt | otp | pass | pw | pwd )
-            | ^x_.*_key
+        r"(?: _key | (?: access | api | app | auth | license | priv | private | secret | signing ) _? keys?
+            | authori[sz]ation | cookies? | credentials? | mnemonic | secrets? | seed_?phrase | token
+            | pass_?(?: code | phrase | words? | wd ) | (?: ^ | _ ) (?: auth | bearer | jwt | otp | pass | pw | pwd )
           )
           (?: _ (?: base | dev | hash | header | hex | live | new | old | prod | production | staging | string
                   | test | v | value ) )* $",
@@ -30,14 +28,21 @@ static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 static SUSPECT_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?: ^ | _ ) (?: credentials? | creds | hmac | keys? | pat | salt | sig | signature | tokens ) $
+        r"(?: ^ | _ ) (?: creds | hmac | keys? | pat | salt | sig | signature | tokens ) $
           | (?: ^ | _ ) (?: api_?key | password | secret ) _",
+    )
+});
+/// Keys that usually name a field, but may be credentials.
+static FIELD_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?: ^ | _ ) (?: column | data | date | field | group | input | item | join | lookup | match | output
+                        | property | response | result | row | session | unique | update ) _key $",
     )
 });
 static HARMLESS_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?: cache | file | foreign | idempotency | issue | object | partition | primary | project | public | sort ) _key$
-          | (?: continuation | next | page ) _?token$",
+          | (?: ^ | _ ) (?: continuation | next | page ) _?token$",
     )
 });
 
@@ -54,10 +59,9 @@ impl Sensitivity {
     /// For the name of a field, a variable or a header.
     pub(super) fn of(name: &str) -> Self {
         let words = snake_case(name);
-        let is_constant = words.ends_with("_key") && !name.contains(char::is_lowercase);
         if HARMLESS_NAME.is_match(words.as_bytes()) {
             Self::Plain
-        } else if is_constant || SECRET_NAME.is_match(words.as_bytes()) {
+        } else if SECRET_NAME.is_match(words.as_bytes()) && !FIELD_KEY.is_match(words.as_bytes()) {
             Self::Secret
         } else if SUSPECT_NAME.is_match(words.as_bytes()) {
             Self::Suspect
@@ -69,9 +73,7 @@ impl Sensitivity {
     /// For the name of a request's parameter, where more names stand for a credential.
     pub(super) fn of_parameter(name: &str) -> Self {
         match snake_case(name).as_str() {
-            "appid" | "key" | "sig" | "signature" | "x_amz_credential" | "x_amz_signature" => {
-                Self::Secret
-            }
+            "appid" | "key" | "sig" | "signature" | "x_amz_signature" => Self::Secret,
             "code" | "session" | "sessionid" | "sid" | "ticket" => Self::Suspect,
             _ => Self::of(name),
         }
@@ -83,7 +85,8 @@ impl Sensitivity {
         }
         let value = without_scheme(value.strip_prefix('=').unwrap_or(value)).trim();
         let is_address = value.len() == 42 && value.starts_with("0x");
-        if value.is_empty() || is_address || REFERENCE.is_match(value.as_bytes()) {
+        let is_option = matches!(value, "" | "include" | "none" | "omit" | "same-origin");
+        if is_option || is_address || REFERENCE.is_match(value.as_bytes()) {
             return false;
         }
         self == Self::Secret || could_be_key(value)
@@ -93,6 +96,12 @@ impl Sensitivity {
     pub(super) fn hides_number(self, digits: &str) -> bool {
         self == Self::Secret && digits.len() >= 4 && digits.bytes().all(|b| b.is_ascii_digit())
     }
+}
+
+/// Whether a list that starts with this word is a header and its value.
+pub(super) fn is_secret_header(name: &str) -> bool {
+    (name.contains('-') || name.eq_ignore_ascii_case("authorization"))
+        && Sensitivity::of(name) == Sensitivity::Secret
 }
 
 /// Whether a name says that its value identifies something, and so may look random.

@@ -10,7 +10,7 @@ use super::assignments;
 use super::sensitivity::{Sensitivity, looks_random, names_an_id};
 
 /// Secrets that their shape or surroundings give away. Each pattern captures the secret alone.
-static SHAPES: LazyLock<[Regex; 11]> = LazyLock::new(|| {
+static SHAPES: LazyLock<[Regex; 13]> = LazyLock::new(|| {
     [
         // A URL's userinfo. People leave an at sign or a slash in a password unescaped.
         r#":// ( (?: [^\s/?\#"'`<>\\] | \{\{[^{}]*\}\} )+ ) @"#,
@@ -18,6 +18,10 @@ static SHAPES: LazyLock<[Regex; 11]> = LazyLock::new(|| {
         // Basic authentication, on a command line and before it is encoded.
         r#"\s (?: -u | --user ) [\s=]+ ["']? ( [^\s:"']+ : [^\s"']* )"#,
         r#"(?: btoa | Buffer\.from | b64encode ) \( \s* b? ["'`] ( [^\s:"'`$]+ : [^"'`\n]* )"#,
+        // Functions whose second argument is a key or a password, and SQL.
+        r#"(?: createHmac | jwt\.(?: decode | encode | sign | verify ) | BasicAuth | \b auth \s* = ) \s*
+           \( (?: [^,(){}]+ | \{ [^{}]* \} ) , \s* b? ["'`] ( [^"'`\n]+ )"#,
+        r"\b (?: PASSWORD | IDENTIFIED \x20 BY ) \x20+ ' ( [^'\n]+ )",
         // Services that take their key in the path.
         r"hooks\.slack\.com / \w+ / ( [\w/]+ )",
         r"(?: discord(?:app)?\.com/api/webhooks/\d+ | hooks\.zapier\.com/hooks/catch/\d+

@@ -46,6 +46,11 @@ const CASES: &[&str] = &[
     "new Stripe('«sk_test_abcdefgh»'); call('getAllCustomerOrdersByDate')",
     "STRIPE_KEY = \"\"\"«abc»\"\"\"\nclient = Client(api_key=api_key, secret=r'«abc»', region='eu')",
     "token = os.environ.get('SHOP_TOKEN')",
+    "const openaiKey = '«abc»', outputKey = 'data'; fetch(url, { credentials: 'include' })",
+    "new Headers([['x-api-key', '«abc»'], ['content-type', 'text/csv']]); mail.setApiKey('«abc»')",
+    r#"{"headers": [["Authorization", "«abc»"]], "fields": ["password", "email"]}"#,
+    "createHmac('sha256', '«abc»'); jwt.sign({ a: 1, b: 2 }, '«abc»'); get(url, auth=('ada', '«abc»'))",
+    "CREATE USER ada WITH PASSWORD '«abc»'",
     // Commands, headers, configuration and messages
     "curl -u «ada:hunter2» -H \"X-Api-Key: «abc»\" -H 'Authorization: Bearer «abc»' -H 'Accept: */*'",
     "shop --password «hunter2» --token=«abc» --user-agent 'ada'",
