@@ -8,7 +8,7 @@ use cap_std::fs::Metadata;
 use cap_tempfile::TempFile;
 use schemars::JsonSchema;
 use serde::Serialize;
-use tool_runtime::{ErrorKind, ToolContext, ToolError, tool};
+use tool_runtime::{Effect, ErrorKind, ToolContext, ToolError, tool};
 
 use super::charset::Charset;
 use super::root::{explain, shown};
@@ -138,7 +138,7 @@ impl Change {
         if self.append && current.is_some() {
             self.bytes = self
                 .bytes_to_append()
-                .map_err(|error| explain(&path, &error))?;
+                .map_err(|error| explain(&path, &error).with_effect(Effect::Nothing))?;
         }
         let saved = self
             .replace(current)

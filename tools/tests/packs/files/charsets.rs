@@ -3,7 +3,7 @@ use std::fs;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::json;
-use tool_runtime::ErrorKind;
+use tool_runtime::{Effect, ErrorKind};
 
 use super::Folder;
 use crate::support::Agent;
@@ -52,9 +52,10 @@ async fn an_append_that_would_mix_charsets_is_refused() {
         fs::write(&file, &old).unwrap();
         let arguments =
             json!({ "path": "log", "content": content, "encoding": encoding, "append": true });
-        agent
+        let error = agent
             .fails("file_write", arguments, ErrorKind::Failed, "would corrupt")
             .await;
+        assert_eq!(error.effect(), Effect::Nothing);
         assert!(fs::read(&file).unwrap() == old);
     }
 
