@@ -96,6 +96,7 @@ mod json;
 mod limits;
 mod platform;
 pub mod secrets;
+pub mod text;
 pub use error::{Effect, ErrorKind, Issue, PendingCall, ToolError};
 pub use fair_share::{FairShare, Share};
 pub use limits::Limits;

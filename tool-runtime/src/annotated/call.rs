@@ -7,7 +7,6 @@ use std::slice;
 
 use serde::Deserialize;
 
-use super::descriptor::Implementation;
 use super::parameter::{Argument, Parameter};
 use super::result::{Failure, Finishing, Success};
 use crate::arguments::Arguments;
@@ -18,6 +17,11 @@ use crate::json::{Document, Json, Node};
 use crate::output::Output;
 use crate::platform::{BoxFuture, MaybeSend};
 use crate::tool::{Body, Invocation};
+
+pub struct Implementation {
+    pub needs: &'static [Need],
+    pub call: for<'a> fn(Reader<'a>) -> Started<'a>,
+}
 
 /// What a function takes besides its arguments.
 pub enum Need {

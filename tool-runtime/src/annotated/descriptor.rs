@@ -3,13 +3,10 @@
 use std::fmt;
 use std::panic::Location;
 
-use schemars::{Schema, SchemaGenerator};
 use tool_runtime_rules::{Hints, Policy};
 
-use super::call::{Need, Reader, Started};
-use super::parameter::Parameter;
-
-pub(super) type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
+use super::call::Implementation;
+use super::parameter::{Parameter, SchemaOf};
 
 /// An annotated function, as a registry takes it.
 ///
@@ -49,11 +46,6 @@ pub struct Example {
     pub input: &'static str,
     pub output: Option<&'static str>,
     pub explanation: Option<&'static str>,
-}
-
-pub struct Implementation {
-    pub needs: &'static [Need],
-    pub call: for<'a> fn(Reader<'a>) -> Started<'a>,
 }
 
 impl Interface {

@@ -24,9 +24,9 @@ pub mod support {
     pub use inventory::submit;
     pub use tool_runtime_rules::{Hints, Policy, RateLimit};
 
-    pub use super::call::{Need, start};
+    pub use super::call::{Implementation, Need, start};
     pub use super::compile_time::{End, Fallback, Literal, Probe, Signature};
-    pub use super::descriptor::{Contract, Descriptor, Example, Implementation, Interface};
+    pub use super::descriptor::{Contract, Descriptor, Example, Interface};
     pub use super::discovery::{Entry, discover};
     pub use super::parameter::{Parameter, Rule};
     pub use super::result::result_schema;

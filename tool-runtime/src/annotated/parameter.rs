@@ -1,11 +1,12 @@
 //! One row of a tool's parameter table. Its functions are compiled once for each type.
 
-use schemars::{JsonSchema, SchemaGenerator};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 
-use super::descriptor::SchemaOf;
 use crate::error::Issue;
 use crate::json::Json;
+
+pub(super) type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
 
 #[diagnostic::on_unimplemented(
     message = "a model cannot send a `{Self}`",

@@ -10,7 +10,7 @@ use std::task::{Context, Poll, ready};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 
-use super::descriptor::SchemaOf;
+use super::parameter::SchemaOf;
 use crate::error::ToolError;
 use crate::output::{Content, Output};
 

@@ -29,16 +29,6 @@ enum Unread<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// Arguments that a door parsed along with their message, and made the document's root.
-    /// The door bounds their nesting when it parses.
-    #[inline]
-    pub(crate) fn parsed(document: Document<'a>) -> Self {
-        Self {
-            document,
-            unread: Unread::Nothing,
-        }
-    }
-
     #[inline]
     fn text(text: Cow<'a, str>) -> Self {
         Self {
@@ -84,14 +74,25 @@ impl<'a> Input<'a> {
         Ok(document)
     }
 
-    /// [`read`](Self::read), for a caller that keeps the document.
-    pub(crate) fn open(
-        mut self,
-        reading: Reading,
-        limits: &Limits,
-    ) -> Result<Document<'a>, ToolError> {
+    /// Parses the arguments and takes off what models wrap around them, without checking them.
+    ///
+    /// # Errors
+    /// When they are not JSON, or go past a limit.
+    pub fn parse(mut self, reading: Reading, limits: &Limits) -> Result<Document<'a>, ToolError> {
         self.read(reading, limits)?;
         Ok(self.document)
+    }
+}
+
+/// Arguments that were parsed along with their message, and made the document's root. Whoever parsed
+/// them has bounded their nesting.
+impl<'a> From<Document<'a>> for Input<'a> {
+    #[inline]
+    fn from(document: Document<'a>) -> Self {
+        Self {
+            document,
+            unread: Unread::Nothing,
+        }
     }
 }
 

@@ -12,7 +12,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use pending::PendingCall;
-pub(crate) use wording::{excerpt, nearest, pointer_segment};
+pub use wording::excerpt;
+pub(crate) use wording::{nearest, pointer_segment};
 
 /// A failed call.
 ///

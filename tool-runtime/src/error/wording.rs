@@ -1,7 +1,7 @@
 //! What error messages are written with.
 
 /// The start of `text`, so that an error never repeats a megabyte of input.
-pub(crate) fn excerpt(text: &str, max_chars: usize) -> String {
+pub fn excerpt(text: &str, max_chars: usize) -> String {
     match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

@@ -11,7 +11,7 @@ use super::view::Json;
 
 /// Parsed JSON that borrows or owns its text.
 #[derive(Clone, Debug)]
-pub(crate) struct Document<'a> {
+pub struct Document<'a> {
     source: Cow<'a, str>,
     arena: Arena,
     root: Node,

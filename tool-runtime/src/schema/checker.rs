@@ -1,40 +1,14 @@
 //! A compiled schema.
 
-use std::fmt;
-
 use serde_json::Value;
 
 use super::check::Walk;
-use super::compile::compile;
+use super::compile::{SchemaError, compile};
+use super::reading::Reading;
 use super::rule::{Applied, Rule};
 use crate::error::Issue;
 use crate::json::Document;
 use crate::limits::Limits;
-
-/// How literally arguments are read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Reading {
-    /// A spelling with exactly one meaning, such as `"42"` for an integer, gives the clean value.
-    #[default]
-    Tolerant,
-    /// Only JSON that is valid against the schema as it stands.
-    Exact,
-}
-
-/// A part of a schema that cannot be enforced.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct SchemaError {
-    /// A JSON pointer into the schema.
-    pub(super) path: String,
-    /// What is wrong there.
-    pub(super) message: String,
-}
-
-impl fmt::Display for SchemaError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "#{}: {}", self.path, self.message)
-    }
-}
 
 /// Holds values to one schema.
 #[derive(Debug)]

@@ -5,10 +5,15 @@ mod checker;
 mod compile;
 mod format;
 pub(crate) mod generate;
+mod merge;
 mod pattern;
+mod reading;
 mod rule;
 mod types;
+mod walk;
 
 pub(crate) use checker::Checker;
-pub use checker::Reading;
 pub(crate) use compile::local_pointer;
+pub use merge::{LABELS, distinct, merge};
+pub use reading::Reading;
+pub use walk::{descendants, subschemas, subschemas_mut};

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::build_error::BuildError;
 use crate::arguments::Input;
 use crate::error::ToolError;
+use crate::json::Document;
 use crate::limits::Limits;
 use crate::schema::{Checker, Reading};
 
@@ -43,10 +44,23 @@ impl Schema {
         value: impl Into<Input<'a>>,
         reading: Reading,
     ) -> Result<String, ToolError> {
-        let limits = Limits::default();
-        let mut document = value.into().open(reading, &limits)?;
-        let checked = self.0.check(&mut document, reading, &limits);
-        checked.map_err(ToolError::invalid_arguments)?;
+        let document = self.read(value.into(), reading, &Limits::default())?;
         Ok(document.root().to_string())
+    }
+
+    /// As [`check`](Self::check), under other limits and without writing the value out.
+    ///
+    /// # Errors
+    /// As for [`check`](Self::check).
+    pub fn read<'a>(
+        &self,
+        value: Input<'a>,
+        reading: Reading,
+        limits: &Limits,
+    ) -> Result<Document<'a>, ToolError> {
+        let mut document = value.parse(reading, limits)?;
+        let checked = self.0.check(&mut document, reading, limits);
+        checked.map_err(ToolError::invalid_arguments)?;
+        Ok(document)
     }
 }

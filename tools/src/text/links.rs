@@ -1,6 +1,7 @@
 //! Email addresses and URLs, without the prose and markup that touch them.
 
 use linkify::{LinkFinder, LinkKind};
+use tool_runtime::text::is_unspaced;
 
 pub(super) fn emails(text: &str) -> impl Iterator<Item = String> {
     let parts = clauses(text).flat_map(|clause| split_where(clause, |_| true));
@@ -52,11 +53,6 @@ fn split_where(mut text: &str, wanted: impl Fn(&str) -> bool) -> impl Iterator<I
         (part, text) = text.split_at(end);
         Some(part)
     })
-}
-
-/// Thai, kana, ideographs and Hangul.
-fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
 /// The standard lets an address start with `'`, `**` or `to=`, but in a text those are not its own.

@@ -23,8 +23,10 @@
 //! }
 //! ```
 
+mod call;
 mod dialect;
 mod error;
+mod message;
 mod report;
 mod schema;
 mod tool_search;
@@ -32,10 +34,12 @@ mod toolbox;
 mod turn;
 mod wire;
 
+pub use call::ToolCall;
 pub use dialect::Dialect;
 pub use error::ProviderError;
+pub use message::Message;
 pub use report::{Finding, Report, Severity};
 #[cfg(feature = "rig")]
 pub(super) use schema::plain as plain_schema;
 pub use toolbox::Toolbox;
-pub use turn::{Message, ToolCall, Turn};
+pub use turn::Turn;

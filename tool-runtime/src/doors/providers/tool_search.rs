@@ -5,12 +5,12 @@
 
 use std::sync::LazyLock;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Dialect;
-use crate::json::{Document, Node, Span};
-use crate::schema::{Checker, Reading};
-use crate::{Arguments, Definition, Input, Output, Registry, ToolError};
+use crate::json::{Node, Span};
+use crate::{Definition, Input, Reading, Registry, Schema, Tool, ToolError};
 
 pub(super) const SEARCH: &str = "search_tools";
 pub(super) const CALL: &str = "call_tool";
@@ -18,9 +18,6 @@ pub(super) const CALL: &str = "call_tool";
 const USUAL_RESULTS: usize = 5;
 
 pub(super) fn definitions(dialect: Dialect) -> [Definition; 2] {
-    let search = "Finds tools for a task. Many more tools exist than are listed here, so search before \
-                  saying that something cannot be done. Returns each tool's name, description and \
-                  input schema, best first; run one with call_tool.";
     let arguments = match dialect.is_strict() {
         // Strict mode has no way to say "any object".
         true => {
@@ -31,10 +28,18 @@ pub(super) fn definitions(dialect: Dialect) -> [Definition; 2] {
         }
     };
     [
-        Definition::new(SEARCH, search).with_input_schema(search_schema()),
+        search_definition(),
         Definition::new(CALL, "Runs a tool that search_tools found.")
             .with_input_schema(call_schema(arguments, &["name", "arguments"])),
     ]
+}
+
+fn search_definition() -> Definition {
+    let description = "Finds tools for a task. Many more tools exist than are listed here, so search before \
+                       saying that something cannot be done. Returns each tool's name, description and \
+                       input schema, best first; run one with call_tool.";
+    let definition = Definition::new(SEARCH, description).read_only();
+    definition.with_input_schema(search_schema())
 }
 
 fn search_schema() -> Value {
@@ -58,39 +63,39 @@ fn call_schema(arguments: Value, required: &[&str]) -> Value {
     })
 }
 
-/// These arguments are ours and not a tool's, so they are read tolerantly in any registry.
-fn read<'a>(
-    checker: &Checker,
-    input: Input<'a>,
-    registry: &Registry,
-) -> Result<Document<'a>, ToolError> {
-    let mut document = input.open(Reading::Tolerant, registry.limits())?;
-    let checked = checker.check(&mut document, Reading::Tolerant, registry.limits());
-    checked
-        .map(|()| document)
-        .map_err(ToolError::invalid_arguments)
+#[derive(Deserialize)]
+struct Query {
+    query: String,
+    limit: Option<usize>,
 }
 
-pub(super) fn search(registry: &Registry, input: Input<'_>) -> Result<Output, ToolError> {
-    static CHECKER: LazyLock<Checker> = LazyLock::new(|| Checker::compile(&search_schema()).0);
-    let document = read(&CHECKER, input, registry)?;
-    let arguments = Arguments::new(&document);
-    let limit = arguments
-        .field::<Option<usize>>("limit")?
-        .unwrap_or(USUAL_RESULTS);
-    let found = registry.search(arguments.field("query")?, limit);
-    if found.is_empty() {
-        return Ok(Output::text(
-            "No tool matches. Try other words for the task.",
-        ));
-    }
-    let describe = |tool: &Definition| json!({ "name": tool.name, "description": tool.model_description(), "inputSchema": tool.input_schema });
-    Output::serialize(
-        &found
-            .iter()
-            .map(|tool| describe(tool.definition()))
-            .collect::<Vec<_>>(),
-    )
+/// A registry of `search_tools` alone. It shares the hooks, limits and tracing of the one searched.
+pub(super) fn searcher(registry: &Registry) -> Registry {
+    let searched = registry.clone();
+    let search = Tool::from_fn(search_definition(), move |Query { query, limit }| {
+        let found = searched.search(&query, limit.unwrap_or(USUAL_RESULTS));
+        let describe = |tool: &Tool| {
+            let tool = tool.definition();
+            json!({ "name": tool.name, "description": tool.model_description(), "inputSchema": tool.input_schema })
+        };
+        std::future::ready(Ok::<_, ToolError>(match found.is_empty() {
+            true => json!("No tool matches. Try other words for the task."),
+            false => found.iter().map(describe).collect(),
+        }))
+    });
+    let searcher = registry.only([""; 0]).expect("no name is unknown");
+    searcher.register(search).expect("the tool is sound");
+    searcher
+}
+
+/// These arguments are ours and not a tool's, so they are read tolerantly in any registry.
+pub(super) fn read_search<'a>(
+    registry: &Registry,
+    input: Input<'a>,
+) -> Result<Input<'a>, ToolError> {
+    static SCHEMA: LazyLock<Schema> = LazyLock::new(|| compile(&search_schema()));
+    let document = SCHEMA.read(input, Reading::Tolerant, registry.limits())?;
+    Ok(document.into())
 }
 
 /// The tool that a `call_tool` names, and the arguments for it.
@@ -98,14 +103,18 @@ pub(super) fn unwrap_call<'a>(
     registry: &Registry,
     input: Input<'a>,
 ) -> Result<(String, Input<'a>), ToolError> {
-    static CHECKER: LazyLock<Checker> =
-        LazyLock::new(|| Checker::compile(&call_schema(json!({}), &["name"])).0);
-    let mut document = read(&CHECKER, input, registry)?;
-    let name = Arguments::new(&document).field("name")?;
-    let arguments = document.root().get("arguments");
+    static SCHEMA: LazyLock<Schema> = LazyLock::new(|| compile(&call_schema(json!({}), &["name"])));
+    let mut document = SCHEMA.read(input, Reading::Tolerant, registry.limits())?;
+    let root = document.root();
+    let name = root.get("name").and_then(|name| name.as_str());
+    let (name, arguments) = (name.unwrap_or_default().to_owned(), root.get("arguments"));
     if let Some(text) = arguments.and_then(|arguments| arguments.as_str()) {
         return Ok((name, text.to_owned().into()));
     }
     document.set_root(arguments.map_or(Node::Object(Span::EMPTY), |arguments| arguments.node()));
-    Ok((name, Input::parsed(document)))
+    Ok((name, document.into()))
+}
+
+fn compile(schema: &Value) -> Schema {
+    Schema::new(schema).expect("every keyword is enforced")
 }

@@ -7,7 +7,7 @@ use super::wire::{Requested, Stop, at, text_at};
 use super::{Dialect, Message, ProviderError, ToolCall, Turn, schema, tool_search};
 use crate::error::excerpt;
 use crate::json::{Document, Json, MAX_NESTING};
-use crate::{Call, Caller, Input, Output, PendingCall, Registry, ToolError};
+use crate::{Call, Caller, Input, PendingCall, Registry, ToolError};
 
 /// Writes a provider's requests and runs the calls in its responses. It holds no conversation.
 #[derive(Clone)]
@@ -16,14 +16,20 @@ pub struct Toolbox {
     registry: Registry,
     dialect: Dialect,
     caller: Caller,
-    /// In search mode, the tools that are declared all the same.
-    pinned: Option<Vec<String>>,
+    search: Option<SearchMode>,
+}
+
+#[derive(Clone)]
+struct SearchMode {
+    /// The tools that are declared all the same.
+    pinned: Vec<String>,
+    searcher: Registry,
 }
 
 /// What to do about one of the model's calls.
 enum Plan {
     Run(String, Input<'static>),
-    Answer(Result<Output, ToolError>),
+    Search(Registry, Input<'static>),
 }
 
 impl Toolbox {
@@ -33,7 +39,7 @@ impl Toolbox {
             registry: registry.clone(),
             dialect,
             caller: Caller::new(),
-            pinned: None,
+            search: None,
         }
     }
 
@@ -46,7 +52,10 @@ impl Toolbox {
     /// Declares only `search_tools`, `call_tool` and the `pinned` tools. The model finds and calls
     /// the rest through the first two, so there can be any number of them.
     pub fn with_search(mut self, pinned: &[&str]) -> Self {
-        self.pinned = Some(pinned.iter().map(|name| name.to_string()).collect());
+        self.search = Some(SearchMode {
+            pinned: pinned.iter().map(|name| name.to_string()).collect(),
+            searcher: tool_search::searcher(&self.registry),
+        });
         self
     }
 
@@ -60,9 +69,9 @@ impl Toolbox {
     /// # Errors
     /// As for [`Dialect::declare`], and when a pinned tool does not exist.
     pub fn tools(&self) -> Result<Vec<Value>, ProviderError> {
-        let declarations = match &self.pinned {
+        let declarations = match &self.search {
             None => self.dialect.declare(&self.registry)?,
-            Some(pinned) => self.declare_search(pinned)?,
+            Some(search) => self.declare_search(&search.pinned)?,
         };
         Ok(if declarations.is_empty() {
             declarations
@@ -189,32 +198,38 @@ impl Toolbox {
         if let Some(message) = provider_error(response.root()) {
             return Err(ProviderError::Refused(excerpt(&message, 1_000)));
         }
-        let reply = self.dialect.wire().read(response.root());
-        let reply = reply.map_err(|expected| self.invalid(format!("expected {expected}")))?;
+        let said = self.dialect.wire().read(response.root());
+        let said = said.map_err(|expected| self.invalid(format!("expected {expected}")))?;
 
         let (mut batch, mut planned) = (Vec::new(), Vec::new());
-        for (index, requested) in reply.calls.iter().enumerate() {
+        for (index, requested) in said.calls.iter().enumerate() {
             // What is left of a call that was cut short can be valid, and mean something else.
-            let plan = match reply.stop == Stop::CutOff && index + 1 == reply.calls.len() {
+            let plan = match said.stop == Stop::CutOff && index + 1 == said.calls.len() {
                 true => Err(ToolError::invalid_argument(
                     "",
                     "your turn was cut off, so this call was not run; send it again",
                 )),
                 false => self.plan(requested, to_input),
             };
-            planned.push(
-                match plan.unwrap_or_else(|error| Plan::Answer(Err(error))) {
-                    Plan::Answer(result) => (requested.name.to_owned(), Some(result)),
-                    Plan::Run(name, arguments) => {
-                        let call = Call::new(name.clone(), arguments).caller(self.caller.clone());
-                        batch.push(requested.id.into_iter().fold(call, |call, id| call.id(id)));
-                        (name, None)
-                    }
-                },
-            );
+            let call = |name: String, arguments| {
+                let call = Call::new(name, arguments).caller(self.caller.clone());
+                requested.id.into_iter().fold(call, |call, id| call.id(id))
+            };
+            let name = requested.name.to_owned();
+            planned.push(match plan {
+                Err(error) => (name, Some(Err(error))),
+                Ok(Plan::Search(searcher, arguments)) => {
+                    let found = searcher.run(call(name.clone(), arguments)).await;
+                    (name, Some(found))
+                }
+                Ok(Plan::Run(name, arguments)) => {
+                    batch.push(call(name.clone(), arguments));
+                    (name, None)
+                }
+            });
         }
         let mut results = self.registry.run_batch(batch).await.into_iter();
-        let calls = reply
+        let calls = said
             .calls
             .iter()
             .zip(planned)
@@ -229,10 +244,10 @@ impl Toolbox {
         let calls = calls.collect();
         Ok(Turn {
             dialect: self.dialect,
-            replay: reply.replay,
-            text: reply.text,
+            replay: said.replay,
+            text: said.text,
             calls,
-            stop: reply.stop,
+            stop: said.stop,
         })
     }
 
@@ -250,9 +265,10 @@ impl Toolbox {
             Some((arguments, None)) => to_input(arguments)?,
         };
         let registry = &self.registry;
-        match (requested.name, &self.pinned) {
-            (tool_search::SEARCH, Some(_)) => {
-                return Ok(Plan::Answer(tool_search::search(registry, input)));
+        match (requested.name, &self.search) {
+            (tool_search::SEARCH, Some(search)) => {
+                let arguments = tool_search::read_search(registry, input)?;
+                return Ok(Plan::Search(search.searcher.clone(), arguments));
             }
             (tool_search::CALL, Some(_)) => {
                 return tool_search::unwrap_call(registry, input)
@@ -263,9 +279,9 @@ impl Toolbox {
         if self.dialect.writes_null_for_absent()
             && let Ok(tool) = registry.get(requested.name)
         {
-            let mut arguments = input.open(registry.reading(), registry.limits())?;
+            let mut arguments = input.parse(registry.reading(), registry.limits())?;
             schema::drop_placeholder_nulls(&mut arguments, &tool.definition().input_schema);
-            input = Input::parsed(arguments);
+            input = arguments.into();
         }
         Ok(Plan::Run(requested.name.to_owned(), input))
     }

@@ -105,6 +105,7 @@ impl Index {
     }
 
     fn query_terms(&self, query: &str) -> BTreeMap<String, f32> {
+        let query = &query[..query.floor_char_boundary(MOST_QUERY_WORDS * 64)];
         let words: Vec<_> = words::split(query).take(MOST_QUERY_WORDS).collect();
         let mut terms = BTreeMap::new();
         // Whatever a question of fact is about, a tool that searches may answer it.
@@ -188,38 +189,13 @@ fn fields(tool: &Definition) -> [Vec<String>; FIELD_WEIGHTS.len()] {
         .iter()
         .flat_map(|example| &example.explanation)
         .for_each(|text| add(notes, text));
-    let mut schemas = vec![&tool.input_schema];
-    while let Some(schema) = schemas.pop() {
-        let named = |keyword| {
-            schema
-                .get(keyword)
-                .and_then(Value::as_object)
-                .into_iter()
-                .flatten()
-        };
-        let listed = |keyword| {
-            schema
-                .get(keyword)
-                .and_then(Value::as_array)
-                .into_iter()
-                .flatten()
-        };
+    for schema in crate::schema::descendants(&tool.input_schema) {
         add(notes, schema["description"].as_str().unwrap_or_default());
-        named("properties").for_each(|(name, _)| add(parameters, name));
-        let literals = listed("enum").chain(schema.get("const"));
-        literals
-            .filter_map(Value::as_str)
-            .for_each(|value| add(values, value));
-        schemas.extend(
-            named("properties")
-                .chain(named("$defs"))
-                .map(|(_, inner)| inner),
-        );
-        schemas.extend(
-            listed("anyOf")
-                .chain(listed("oneOf"))
-                .chain(schema.get("items")),
-        );
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        properties.for_each(|(name, _)| add(parameters, name));
+        let listed = schema["enum"].as_array().into_iter().flatten();
+        let literals = listed.chain(schema.get("const")).filter_map(Value::as_str);
+        literals.for_each(|value| add(values, value));
     }
     fields
 }

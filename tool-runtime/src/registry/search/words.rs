@@ -67,45 +67,28 @@ pub(super) fn term(word: &str) -> Option<String> {
     (!is_quantity && STOP_WORDS.binary_search(&word).is_err()).then(|| stem(word))
 }
 
-/// Splits at punctuation, at digits and inside `camelCase`, into lower-case words.
-pub(super) fn split(text: &str) -> impl Iterator<Item = String> {
-    text.split(|letter: char| !letter.is_alphanumeric())
-        .flat_map(|run| {
-            let mut words = Vec::new();
-            let letters: Vec<char> = run.chars().collect();
-            let mut start = 0;
-            for end in 1..=letters.len() {
-                if end < letters.len() && !starts_word(&letters, end) {
-                    continue;
-                }
-                let word = &letters[start..end];
-                start = end;
-                if is_unspaced(word[0]) && word.len() > 2 {
-                    words.extend(word.windows(2).map(String::from_iter));
-                } else {
-                    words.push(word.iter().flat_map(|c| c.to_lowercase()).collect());
-                }
-            }
-            words
-        })
+/// The words of prose or identifiers, which also end at digits and inside `camelCase`.
+pub(super) fn split(text: &str) -> impl Iterator<Item = String> + use<> {
+    let letters: Vec<char> = text.chars().collect();
+    let mut spaced = String::with_capacity(text.len());
+    for (at, &letter) in letters.iter().enumerate() {
+        if at > 0 && letter.is_alphanumeric() && starts_word(&letters, at) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    crate::text::words(&spaced).into_iter()
 }
 
 fn starts_word(letters: &[char], at: usize) -> bool {
     let (before, letter) = (letters[at - 1], letters[at]);
     // The `S` of `HTTPServer` starts a word; the `D` of `IDs` does not.
     let ends_acronym = || match &letters[at + 1..] {
-        [] | ['s'] => false,
-        [next, ..] => next.is_lowercase(),
+        ['s', rest @ ..] => rest.first().is_some_and(|next| next.is_alphanumeric()),
+        rest => rest.first().is_some_and(|next| next.is_lowercase()),
     };
     before.is_numeric() != letter.is_numeric()
-        || is_unspaced(before) != is_unspaced(letter)
         || letter.is_uppercase() && (before.is_lowercase() || ends_acronym())
-}
-
-/// Thai, Japanese, Chinese and Korean mark no word boundaries that we could rely on, so
-/// overlapping pairs of characters stand in for their words.
-fn is_unspaced(letter: char) -> bool {
-    matches!(letter, '\u{0e00}'..='\u{0e7f}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
 /// Gives the forms of an English word one spelling, which need not be a word.

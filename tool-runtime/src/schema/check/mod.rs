@@ -13,7 +13,7 @@ mod wording;
 
 use std::fmt::Display;
 
-use super::checker::Reading;
+use super::reading::Reading;
 use super::rule::{Applied, Rule, RuleId};
 use crate::error::Issue;
 use crate::json::{Document, MAX_NESTING, Node, Span};

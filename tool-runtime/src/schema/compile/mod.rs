@@ -1,5 +1,6 @@
 //! Turns a JSON Schema (draft 2020-12) into rules, noting every part that it cannot enforce.
 
+mod error;
 mod keywords;
 mod link;
 
@@ -7,10 +8,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::checker::SchemaError;
 use super::pattern::PATTERN_ROOM;
 use super::rule::{Applied, Rule, RuleId};
 use super::types::Types;
+pub use error::SchemaError;
 use keywords::Keywords;
 
 /// Keywords that describe a value without constraining it.

@@ -11,16 +11,12 @@ pub(super) fn merge(keywords: &mut Map<String, Value>, other: Value) {
     let Value::Object(other) = other else {
         return;
     };
-    for (name, value) in other {
-        match (name.as_str(), keywords.get_mut(&name), value) {
-            (_, None, value) => drop(keywords.insert(name, value)),
-            ("properties" | "patternProperties", Some(Value::Object(own)), Value::Object(more)) => {
-                own.extend(more);
+    for (name, clash) in crate::schema::merge(keywords, other) {
+        match (name.as_str(), keywords.get_mut(&name), clash) {
+            ("patternProperties", Some(Value::Object(own)), Value::Object(more)) => {
+                own.extend(more)
             }
-            ("required" | "allOf", Some(Value::Array(own)), Value::Array(mut more)) => {
-                more.retain(|item| !own.contains(item));
-                own.extend(more);
-            }
+            ("allOf", Some(Value::Array(own)), Value::Array(more)) => own.extend(more),
             ("oneOf" | "anyOf", _, branches) => {
                 merge(keywords, json!({ "allOf": [{ name: branches }] }))
             }

@@ -8,6 +8,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value};
 
+use super::subschemas_mut;
 use portable::Portable;
 
 /// Builds one tool's input or output schema.
@@ -83,26 +84,7 @@ pub(crate) fn hide_wide_ranges(schema: &mut Value) {
         "maximum" => *value != i64::MAX && *value != u64::MAX,
         _ => true,
     });
-    subschemas(keywords).for_each(hide_wide_ranges);
-}
-
-/// The schemas directly inside a schema.
-pub(crate) fn subschemas(keywords: &mut Map<String, Value>) -> impl Iterator<Item = &mut Value> {
-    keywords
-        .iter_mut()
-        .flat_map(|(name, value)| match (name.as_str(), value) {
-            ("properties" | "patternProperties" | "$defs", Value::Object(map)) => {
-                map.values_mut().collect()
-            }
-            ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(list)) => {
-                list.iter_mut().collect()
-            }
-            ("additionalProperties", Value::Bool(false)) => Vec::new(),
-            ("items" | "additionalProperties" | "propertyNames" | "contains", schema) => {
-                vec![schema]
-            }
-            _ => Vec::new(),
-        })
+    subschemas_mut(keywords).for_each(|(_, child)| hide_wide_ranges(child));
 }
 
 /// Whether `type` is, or includes, `name`.

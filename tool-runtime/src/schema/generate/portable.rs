@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{compose, has_type, subschemas};
+use super::{compose, has_type, subschemas_mut};
 
 /// Recursive types are inlined into one another no deeper than this.
 const MAX_DEPTH: usize = 128;
@@ -80,7 +80,7 @@ impl<'g> Portable<'g> {
         if has_type(keywords, "array") && !keywords.contains_key("prefixItems") {
             keywords.entry("items").or_insert_with(|| json!({}));
         }
-        for subschema in subschemas(keywords) {
+        for (_, subschema) in subschemas_mut(keywords) {
             self.rewrite(subschema, depth + 1);
         }
         compose::flatten_union(keywords);

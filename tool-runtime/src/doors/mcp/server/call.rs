@@ -111,7 +111,7 @@ impl ToolCall {
         } = self;
         let cancellation = Cancellation::new();
         message.set_root(arguments);
-        call.arguments = Input::parsed(message);
+        call.arguments = Input::from(message);
         call.cancellation = Some(cancellation.clone());
         let owner = dispatcher.clone();
         let mut running: BoxFuture<'static, _> = match exchange {

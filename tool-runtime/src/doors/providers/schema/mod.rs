@@ -110,14 +110,14 @@ fn plain_root(original: &Value, references: &mut References<'_>, losses: &mut Lo
             .and_then(|to| references.target(to.as_str()?));
         if let Some(target) = target {
             schema.remove("$ref");
-            shapes::merge(&mut schema, shapes::to_schema(references.copy(target)));
+            crate::schema::merge(&mut schema, shapes::to_schema(references.copy(target)));
         }
         schema
     };
     let mut root = resolved(original.clone());
     root.remove("$schema");
     for part in shapes::take_list(&mut root, "allOf").unwrap_or_default() {
-        for (keyword, value) in shapes::merge(&mut root, resolved(part)) {
+        for (keyword, value) in crate::schema::merge(&mut root, resolved(part)) {
             losses.describe(&mut root, "", &keyword, &value);
         }
     }
@@ -180,18 +180,9 @@ fn edit_all(schema: &mut Value, edit: &mut impl FnMut(&mut Schema)) {
         return;
     };
     edit(schema);
-    for (keyword, value) in schema {
-        match (keyword.as_str(), value) {
-            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
-                named.values_mut().for_each(|child| edit_all(child, edit));
-            }
-            ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(listed)) => {
-                listed.iter_mut().for_each(|child| edit_all(child, edit));
-            }
-            ("items", child) | ("additionalProperties", child @ Value::Object(_)) => {
-                edit_all(child, edit)
-            }
-            _ => {}
+    for (keyword, child) in crate::schema::subschemas_mut(schema) {
+        if keyword != "additionalProperties" || child.is_object() {
+            edit_all(child, edit);
         }
     }
 }

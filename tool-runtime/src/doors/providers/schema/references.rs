@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::shapes;
-
 /// About a million tokens, which no model has room for.
 pub(super) const MOST_COPIED: usize = 4 << 20;
 
@@ -58,7 +56,7 @@ impl<'a> References<'a> {
         {
             let inside = self
                 .target(next)
-                .map(shapes::descendants)
+                .map(crate::schema::descendants)
                 .unwrap_or_default();
             self.spent += next.len() + inside.len();
             let inside = inside

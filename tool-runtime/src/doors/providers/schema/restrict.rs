@@ -91,7 +91,7 @@ impl Rewrite<'_, '_> {
             }
             let mut part = shapes::to_schema(part);
             parts.extend(self.take_parts(&mut part, path));
-            for (keyword, value) in shapes::merge(schema, part) {
+            for (keyword, value) in crate::schema::merge(schema, part) {
                 self.losses.describe(schema, path, &keyword, &value);
             }
         }
@@ -240,7 +240,7 @@ impl Rewrite<'_, '_> {
     /// Gemini unrolls a cycle a few times and must then be free to leave the property out.
     fn loosen_cycle(&mut self, object: &mut Schema, name: &str, property: &mut Value, path: &str) {
         let in_cycle = path.starts_with("/$defs/")
-            && shapes::descendants(property)
+            && crate::schema::descendants(property)
                 .iter()
                 .any(|node| node.get("$ref").is_some());
         if in_cycle && let Some(Value::Array(required)) = object.get_mut("required") {

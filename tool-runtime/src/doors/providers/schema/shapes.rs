@@ -1,13 +1,9 @@
 //! Ways to say the same thing with other keywords.
 
-use std::collections::HashSet;
-
 use serde_json::{Value, json};
 
 use super::Schema;
-
-/// Keywords that speak of a value as a whole, and so stay outside a union of its types.
-const OUTER: &[&str] = &["description", "default", "examples", "deprecated", "title"];
+use crate::schema::{LABELS, distinct};
 
 pub(super) fn to_schema(value: Value) -> Schema {
     match value {
@@ -43,23 +39,6 @@ pub(super) fn required(schema: &Schema) -> impl Iterator<Item = &str> {
     required.into_iter().flatten().filter_map(Value::as_str)
 }
 
-fn distinct(values: impl IntoIterator<Item = Value>) -> Vec<Value> {
-    let mut seen = HashSet::new();
-    values
-        .into_iter()
-        .filter(|value| seen.insert(value.to_string()))
-        .collect()
-}
-
-/// A schema for what both accept. It stays one flat list, however often it is added to.
-fn both(mut ours: Value, theirs: Value) -> Value {
-    match ours.get_mut("allOf") {
-        Some(Value::Array(parts)) => parts.push(theirs),
-        _ => ours = json!({ "allOf": [ours, theirs] }),
-    }
-    ours
-}
-
 fn push_new(list: &mut Vec<Value>, value: Value) {
     if !list.contains(&value) {
         list.push(value);
@@ -74,36 +53,11 @@ pub(super) fn union(options: impl IntoIterator<Item = Value>) -> Value {
     }
 }
 
-/// Adds `other`'s demands to `schema`. Returns those that clash with one it already makes.
-pub(super) fn merge(schema: &mut Schema, other: Schema) -> Schema {
-    let mut clashes = Schema::new();
-    for (keyword, value) in other {
-        match (keyword.as_str(), schema.get_mut(&keyword), value) {
-            (_, None, value) => drop(schema.insert(keyword, value)),
-            ("required", Some(Value::Array(ours)), Value::Array(theirs)) => {
-                *ours = distinct(ours.drain(..).chain(theirs));
-            }
-            ("properties", Some(Value::Object(ours)), Value::Object(theirs)) => {
-                for (name, theirs) in theirs {
-                    let merged = match ours.remove(&name) {
-                        Some(ours) if ours != theirs => both(ours, theirs),
-                        _ => theirs,
-                    };
-                    ours.insert(name, merged);
-                }
-            }
-            (name, Some(ours), value) if *ours == value || OUTER.contains(&name) => {}
-            (_, Some(_), value) => drop(clashes.insert(keyword, value)),
-        }
-    }
-    clashes
-}
-
-/// Removes and returns everything but the [`OUTER`] keywords.
+/// Removes and returns everything but the [`LABELS`] keywords.
 pub(super) fn take_inner(schema: &mut Schema) -> Schema {
     let (outer, inner) = std::mem::take(schema)
         .into_iter()
-        .partition(|(keyword, _)| OUTER.contains(&keyword.as_str()));
+        .partition(|(keyword, _)| LABELS.contains(&keyword.as_str()));
     *schema = outer;
     inner
 }
@@ -224,33 +178,4 @@ pub(super) fn modernise_tuple(schema: &mut Schema) {
             schema.insert("items".into(), rest);
         }
     }
-}
-
-/// The schemas directly inside `schema` that describe its values or its alternatives.
-pub(super) fn children(schema: &Value) -> impl Iterator<Item = &Value> {
-    let named = ["properties", "$defs"]
-        .into_iter()
-        .filter_map(|key| schema.get(key)?.as_object());
-    let listed = ["anyOf", "oneOf", "allOf", "prefixItems", "items"];
-    let listed = listed
-        .into_iter()
-        .filter_map(|key| schema.get(key)?.as_array());
-    let single = ["items", "additionalProperties"]
-        .into_iter()
-        .filter_map(|key| schema.get(key));
-    named
-        .flat_map(Schema::values)
-        .chain(listed.flatten())
-        .chain(single.filter(|child| child.is_object()))
-}
-
-/// `schema` and everything below it.
-pub(super) fn descendants(schema: &Value) -> Vec<&Value> {
-    let mut found = vec![schema];
-    let mut next = 0;
-    while let Some(&schema) = found.get(next) {
-        found.extend(children(schema));
-        next += 1;
-    }
-    found
 }

@@ -10,7 +10,7 @@ use super::shapes;
 pub(super) fn openai_excesses(schema: &Value) -> impl Iterator<Item = String> {
     let length = |value: &Value| value.as_str().map_or(0, |text| text.chars().count());
     let (mut properties, mut values, mut characters, mut long_enum) = (0, 0, 0, 0);
-    for node in shapes::descendants(schema) {
+    for node in crate::schema::descendants(schema) {
         let names = |keyword| {
             node.get(keyword)
                 .and_then(Value::as_object)
@@ -49,7 +49,7 @@ pub(crate) fn anthropic_excesses<'a>(
 ) -> impl Iterator<Item = String> {
     let (mut optional, mut unions) = (0, 0);
     for node in schemas
-        .flat_map(shapes::descendants)
+        .flat_map(crate::schema::descendants)
         .filter_map(Value::as_object)
     {
         let required: HashSet<_> = shapes::required(node).collect();
@@ -75,6 +75,9 @@ fn excesses<const N: usize>(counts: [(usize, usize, &str); N]) -> impl Iterator<
 }
 
 fn depth(schema: &Value) -> usize {
-    let below = shapes::children(schema).map(depth).max().unwrap_or(0);
+    let below = crate::schema::subschemas(schema)
+        .map(|(_, child)| depth(child))
+        .max()
+        .unwrap_or(0);
     below + usize::from(schema.get("properties").is_some())
 }

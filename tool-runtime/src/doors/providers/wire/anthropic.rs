@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Json, Message, Part, Reply, Requested, Stop, ToolCall, Wire};
+use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
 use super::{at, is_array, text_at, text_or_blocks};
 
 pub(crate) struct Anthropic;
@@ -16,11 +16,11 @@ impl Wire for Anthropic {
         tool
     }
 
-    fn read<'a>(&self, response: Json<'a>) -> Result<Reply<'a>, &'static str> {
+    fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str> {
         let content = at(response, &["content"])
             .filter(is_array)
             .ok_or("a `content` array")?;
-        let mut reply = Reply::default();
+        let mut reply = Response::default();
         for block in content.items() {
             // A `server_tool_use` is Anthropic's to answer.
             match text_at(block, &["type"]).ok_or("a `type` in each content block")? {

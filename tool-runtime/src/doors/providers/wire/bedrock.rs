@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{IMAGE_TYPES, Json, Message, Part, Reply, Requested, Stop, ToolCall, Wire};
+use super::{IMAGE_TYPES, Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
 use super::{at, is_array, parts, text_at};
 
 pub(crate) struct Bedrock;
@@ -22,11 +22,11 @@ impl Wire for Bedrock {
         json!({ "role": "user", "content": [{ "text": text }] })
     }
 
-    fn read<'a>(&self, response: Json<'a>) -> Result<Reply<'a>, &'static str> {
+    fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str> {
         const EXPECTED: &str = "`output.message`, or that message itself";
         let message = at(response, &["output", "message"]).unwrap_or(response);
         let content = at(message, &["content"]).filter(is_array).ok_or(EXPECTED)?;
-        let mut reply = Reply::default();
+        let mut reply = Response::default();
         for block in content.items() {
             if block.get("type").is_some() {
                 return Err(EXPECTED);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Json, Message, Reply, Requested, Stop, ToolCall, Wire, at, joined, parts, text_at};
+use super::{Json, Message, Requested, Response, Stop, ToolCall, Wire, at, joined, parts, text_at};
 
 pub(crate) struct Chat;
 
@@ -16,7 +16,7 @@ impl Wire for Chat {
         json!({ "type": "function", "function": function })
     }
 
-    fn read<'a>(&self, response: Json<'a>) -> Result<Reply<'a>, &'static str> {
+    fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str> {
         let choice = at(response, &["choices"])
             .and_then(|all| all.items().next())
             .unwrap_or(response);
@@ -29,7 +29,7 @@ impl Wire for Chat {
         {
             return Err("`choices[0].message`, or that message itself");
         }
-        let mut reply = Reply::default();
+        let mut reply = Response::default();
         reply
             .text
             .extend(text_at(message, &["content"]).or(text_at(message, &["refusal"])));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Json, Message, Part, Reply, Requested, Stop, ToolCall, Wire};
+use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
 use super::{at, is_array, joined, parts, text_at};
 use crate::Output;
 use crate::json::{Document, Node};
@@ -30,7 +30,7 @@ impl Wire for Gemini {
         json!({ "role": "user", "parts": [{ "text": text }] })
     }
 
-    fn read<'a>(&self, response: Json<'a>) -> Result<Reply<'a>, &'static str> {
+    fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str> {
         let candidate = at(response, &["candidates"])
             .and_then(|all| all.items().next())
             .unwrap_or(response);
@@ -38,7 +38,7 @@ impl Wire for Gemini {
         // Google's Python SDK writes the same fields in snake case.
         let finish =
             text_at(candidate, &["finishReason"]).or(text_at(candidate, &["finish_reason"]));
-        let mut reply = Reply::default();
+        let mut reply = Response::default();
         match finish {
             None | Some("STOP") => {}
             Some("MALFORMED_FUNCTION_CALL") => {

@@ -10,7 +10,8 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
-use super::turn::{Message, ToolCall};
+use super::call::ToolCall;
+use super::message::Message;
 use crate::json::Json;
 use crate::{Content, Output};
 
@@ -43,7 +44,7 @@ pub(super) trait Wire {
     }
 
     /// Reads a whole response, or the assistant's part of one. An error says what was expected.
-    fn read<'a>(&self, response: Json<'a>) -> Result<Reply<'a>, &'static str>;
+    fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str>;
 
     /// The messages that answer `calls`, of which there is at least one.
     fn results(&self, calls: &[ToolCall]) -> Vec<Value>;
@@ -51,7 +52,7 @@ pub(super) trait Wire {
 
 /// What the model sent.
 #[derive(Default)]
-pub(super) struct Reply<'a> {
+pub(super) struct Response<'a> {
     /// To be sent back as it came: providers check their reasoning items and signatures.
     pub replay: Vec<Message>,
     pub text: String,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Json, Message, Part, Reply, Requested, Stop, ToolCall, Wire};
+use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
 use super::{at, is_array, text_at, text_or_blocks};
 
 pub(crate) struct Responses;
@@ -23,11 +23,11 @@ impl Wire for Responses {
         })
     }
 
-    fn read<'a>(&self, response: Json<'a>) -> Result<Reply<'a>, &'static str> {
+    fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str> {
         let output = at(response, &["output"])
             .or(Some(response))
             .filter(is_array);
-        let mut reply = Reply::default();
+        let mut reply = Response::default();
         for item in output
             .ok_or("an `output` array, or that array itself")?
             .items()

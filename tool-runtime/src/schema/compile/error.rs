@@ -1,0 +1,18 @@
+//! What compiling a schema leaves out.
+
+use std::fmt;
+
+/// A part of a schema that cannot be enforced.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SchemaError {
+    /// A JSON pointer into the schema.
+    pub(super) path: String,
+    /// What is wrong there.
+    pub(super) message: String,
+}
+
+impl fmt::Display for SchemaError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "#{}: {}", self.path, self.message)
+    }
+}
