@@ -17,6 +17,19 @@ pub(crate) async fn race<T>(
     .await
 }
 
+/// Lets the task's other futures be polled.
+pub(crate) async fn yield_once() {
+    let mut has_yielded = false;
+    poll_fn(|task| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        task.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}
+
 /// The future's output, if it has one without waiting.
 #[inline]
 pub(crate) fn poll_once<F: Future + Unpin>(

@@ -42,7 +42,9 @@ impl ToolContext {
                  what must be stored at once",
             ));
         }
-        self.commit_with(None).await
+        let committed = self.commit_with(None).await;
+        self.forget_released_locks();
+        committed
     }
 
     pub(crate) async fn commit_with(
@@ -80,7 +82,6 @@ impl ToolContext {
             };
             let keys = commit.keys();
             actions = self
-                .store
                 .transact(keys.clone(), |found| {
                     commit.plan(keys.into_iter().zip(found).collect())
                 })
@@ -111,6 +112,7 @@ impl ToolContext {
     /// Forgets what a failed attempt read and wrote.
     pub(crate) fn discard(&mut self) {
         self.staged = Staged::default();
+        self.forget_released_locks();
     }
 }
 

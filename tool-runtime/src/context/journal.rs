@@ -20,7 +20,7 @@ impl Journal<'_> {
     /// Stores an entry, replacing any under that key.
     pub async fn put(&self, key: &str, entry: &(impl Serialize + ?Sized)) -> Result<(), ToolError> {
         let change = Change::put(self.key(key)?, codec::encode(key, entry)?);
-        self.context.store.write(change).await
+        self.write(change).await
     }
 
     /// Stores an entry unless the key is taken, and says whether it did. Of many that try, one succeeds.
@@ -30,7 +30,12 @@ impl Journal<'_> {
         entry: &(impl Serialize + ?Sized),
     ) -> Result<bool, ToolError> {
         let change = Change::put(self.key(key)?, codec::encode(key, entry)?);
-        Ok(self.context.store.put_if_absent(change).await?.is_none())
+        let keys = vec![change.key().clone()];
+        let plan = |found: Vec<Option<_>>| {
+            let is_new = found[0].is_none();
+            Ok((Vec::from_iter(is_new.then_some(change)), is_new))
+        };
+        self.context.transact(keys, plan).await
     }
 
     /// The entry under `key`.
@@ -60,10 +65,13 @@ impl Journal<'_> {
 
     /// Removes the entry under `key`, if there is one.
     pub async fn remove(&self, key: &str) -> Result<(), ToolError> {
-        self.context
-            .store
-            .write(Change::Remove(self.key(key)?))
-            .await
+        self.write(Change::Remove(self.key(key)?)).await
+    }
+
+    async fn write(&self, change: Change) -> Result<(), ToolError> {
+        let keys = vec![change.key().clone()];
+        let plan = |_| Ok((vec![change], ()));
+        self.context.transact(keys, plan).await
     }
 
     fn key(&self, name: &str) -> Result<Key, ToolError> {

@@ -3,6 +3,7 @@
 use tokio::sync::watch;
 
 use super::Cancellation;
+use super::locks::Locks;
 use crate::error::ToolError;
 
 #[derive(Clone, Default)]
@@ -18,8 +19,8 @@ pub(crate) struct Status {
     pub(crate) open_questions: usize,
     /// Whether the tool has asked anything.
     has_asked: bool,
-    /// The named locks that the tool is waiting for.
-    pub(crate) awaited_locks: Vec<String>,
+    /// The named locks that the tool holds or is waiting for.
+    pub(crate) locks: Locks,
     /// What the tool wants said if it is cut off.
     pub(crate) if_interrupted: Option<ToolError>,
 }
@@ -27,18 +28,10 @@ pub(crate) struct Status {
 /// Pauses the timeout until it is dropped.
 pub(super) struct Pause<'a>(&'a Link);
 
-/// Names a lock in the error of a call that is cut off, until it is dropped.
-pub(super) struct AwaitedLock<'a>(&'a Link, &'a str);
-
 impl Link {
-    pub(super) fn await_lock<'a>(&'a self, name: &'a str) -> AwaitedLock<'a> {
-        self.status
-            .send_modify(|status| status.awaited_locks.push(name.to_owned()));
-        AwaitedLock(self, name)
-    }
-
+    /// Whether the call holds or awaits a named lock right now.
     pub(super) fn has_locks(&self) -> bool {
-        !self.status.borrow().awaited_locks.is_empty()
+        self.status.borrow().locks.are_in_use()
     }
 
     pub(super) fn pause(&self) -> Pause<'_> {
@@ -64,15 +57,5 @@ impl Drop for Pause<'_> {
         self.0
             .status
             .send_modify(|status| status.open_questions -= 1);
-    }
-}
-
-impl Drop for AwaitedLock<'_> {
-    fn drop(&mut self) {
-        self.0.status.send_modify(|status| {
-            if let Some(place) = status.awaited_locks.iter().position(|name| name == self.1) {
-                status.awaited_locks.remove(place);
-            }
-        });
     }
 }

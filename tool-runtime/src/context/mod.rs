@@ -8,6 +8,7 @@ mod consent;
 mod dialogue;
 mod journal;
 mod link;
+mod locks;
 mod memory;
 mod question;
 mod run;
@@ -37,7 +38,7 @@ pub use state::{State, StateMut};
 
 use crate::error::ToolError;
 use crate::json::{Document, Node, Span};
-use crate::store::{Lock, Store};
+use crate::store::Store;
 
 /// One call's identity, state, artifacts, memory, journal and consent.
 ///
@@ -156,16 +157,6 @@ impl ToolContext {
             context: self,
             scope,
         }
-    }
-
-    /// Waits for the lock of this name, which every app and process on the same store respects.
-    ///
-    /// It guards the journal and the outside world. State needs none: it is committed after the
-    /// tool returns, and looks after itself. Like a mutex it is not re-entrant: branches of one
-    /// call take turns at it. A timeout names the lock that was being waited for.
-    pub async fn lock(&self, name: &str) -> Result<Lock, ToolError> {
-        let _waiting = self.link.await_lock(name);
-        self.store.lock(name).await
     }
 
     /// Asks for consent to the terms in `preview`: a sentence, or anything serialisable.

@@ -207,7 +207,7 @@ impl Run {
     }
 
     /// This run, and then those that it was called from.
-    fn lineage(&self) -> impl Iterator<Item = &Self> {
+    pub(super) fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |run| run.setup.parent.as_deref())
     }
 

@@ -55,9 +55,9 @@ impl RegisteredTool {
             if let Some(error) = status.if_interrupted.clone() {
                 return Err(self.settle_effect(error));
             }
-            if let Some(name) = status.awaited_locks.first() {
+            if let Some(name) = status.locks.awaited() {
                 what += &format!(
-                    " while waiting for the lock {:?}, which it or another call holds",
+                    " while waiting for the lock {:?}, which another call or branch holds",
                     excerpt(name, 100)
                 );
             }

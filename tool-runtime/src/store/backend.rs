@@ -1,6 +1,9 @@
 //! What a database must do to hold a store.
 
+use std::any::Any;
+use std::future::ready;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Entry, Filter, Key, Owner};
@@ -15,6 +18,13 @@ pub type Plan = Box<dyn FnOnce(Vec<Option<Vec<u8>>>) -> Result<Vec<Change>, Tool
 
 /// Keeps a lock until it is dropped.
 pub type Held = Box<dyn Send + Sync>;
+
+/// Stands for one holder's time with a lock that can be lost. A backend gets its own type back by
+/// downcasting.
+pub trait Fence: Any + Send + Sync {
+    /// Whether the lock has been released, and is known to have been held until then.
+    fn was_kept(&self) -> bool;
+}
 
 /// One write of a transaction.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,4 +110,27 @@ pub trait Backend: Send + Sync + 'static {
     /// Waits until no other process holds the lock `name`, and takes it. The death of the process
     /// must release it. The store itself queues the waiters within one process.
     fn lock(&self, name: String) -> Reply<'_, Held>;
+
+    /// [`lock`](Self::lock), with a fence if the lock can be lost while its holder runs on.
+    fn lock_fenced(&self, name: String) -> Reply<'_, (Held, Option<Arc<dyn Fence>>)> {
+        Box::pin(async move { Ok((self.lock(name).await?, None)) })
+    }
+
+    /// [`transact`](Self::transact) for a call that has taken locks, some perhaps released since.
+    ///
+    /// It must change nothing if one of them was lost, and nobody else may get one that is still
+    /// held between that check and the commit.
+    fn transact_fenced(
+        &self,
+        keys: Vec<Key>,
+        plan: Plan,
+        _fences: Vec<Arc<dyn Fence>>,
+    ) -> Reply<'_, ()> {
+        self.transact(keys, plan)
+    }
+
+    /// Finishes the writes in flight and lets go of the database, until it is next used.
+    fn close(&self) -> Reply<'_, ()> {
+        Box::pin(ready(Ok(())))
+    }
 }

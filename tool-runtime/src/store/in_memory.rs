@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::future::ready;
 use std::sync::Mutex;
 
-use super::{
-    Backend, Change, Entry, Filter, Held, Key, Owner, Plan, Reply, SWEEP_INTERVAL, locked, now,
-};
+use super::{Backend, Change, Entry, Filter, Held, Key, Owner, Periodic, Plan, Reply, locked, now};
 
 #[derive(Default)]
 pub(super) struct InMemory(Mutex<Tables>);
@@ -16,7 +14,7 @@ struct Tables {
     records: BTreeMap<Key, Record>,
     indexes: HashMap<Owner, Index>,
     last_number: u64,
-    next_sweep: u64,
+    sweep: Periodic,
 }
 
 struct Record {
@@ -71,7 +69,7 @@ impl Tables {
             return;
         };
         // Only a store that is given expiring records needs the clock.
-        if expires.is_some() && now() >= self.next_sweep {
+        if expires.is_some() && self.sweep.is_due() {
             self.clear_expired();
         }
         self.last_number += 1;
@@ -123,7 +121,6 @@ impl Tables {
     }
 
     fn clear_expired(&mut self) -> u64 {
-        self.next_sweep = now() + SWEEP_INTERVAL;
         let expired = self.records.iter().filter(|(_, record)| !record.is_live());
         self.remove_all(expired.map(|(key, _)| key.clone()).collect())
     }

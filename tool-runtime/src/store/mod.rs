@@ -6,6 +6,8 @@
 mod backend;
 mod in_memory;
 mod key;
+mod locks;
+mod logged;
 mod open;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
@@ -13,16 +15,20 @@ mod turns;
 
 use std::fmt;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use backend::{Backend, Change, Held, Plan, Reply};
+pub use backend::{Backend, Change, Fence, Held, Plan, Reply};
 pub use key::{Entry, Filter, Key, Kind, Owner};
+pub use locks::Lock;
 pub(crate) use turns::{Line, Turn, Turns};
 
 use crate::error::ToolError;
+use crate::fair_share::FairShare;
 use crate::platform::SystemTime;
 use in_memory::InMemory;
+use logged::Logged;
 
 /// A handle on stored data. Clones share it.
 #[derive(Clone)]
@@ -32,6 +38,7 @@ struct Shared {
     backend: Box<dyn Backend>,
     scratch: InMemory,
     turns: Turns,
+    lock_shares: FairShare,
 }
 
 impl Store {
@@ -40,8 +47,13 @@ impl Store {
         if let Some(path) = backend.path() {
             crate::secrets::hide_file(path);
         }
+        Self::on(Box::new(Logged::new(backend)))
+    }
+
+    fn on(backend: Box<dyn Backend>) -> Self {
         Self(Arc::new(Shared {
-            backend: Box::new(backend),
+            backend,
+            lock_shares: FairShare::new(locks::CAPACITY),
             scratch: InMemory::default(),
             turns: Turns::default(),
         }))
@@ -49,7 +61,7 @@ impl Store {
 
     /// An empty store that lasts as long as its last clone.
     pub fn memory() -> Self {
-        Self::new(InMemory::default())
+        Self::on(Box::<InMemory>::default())
     }
 
     /// Whether what is stored outlives this process.
@@ -84,6 +96,15 @@ impl Store {
     /// this from time to time, and an expired record is never read.
     pub async fn clear_expired(&self) -> Result<u64, ToolError> {
         self.backend().clear_expired().await
+    }
+
+    /// Finishes the writes in flight and lets go of the database. Using the store again reopens it.
+    ///
+    /// Unless another process has it open, a SQLite store is then one file that is safe to copy.
+    /// Dropping a store's last clone also moves all data into that file, but may leave empty
+    /// `-wal` and `-shm` files beside it.
+    pub async fn close(&self) -> Result<(), ToolError> {
+        self.backend().close().await
     }
 
     /// Keeps `value` until it is [redeemed](Self::redeem) or `lifetime` has passed.
@@ -132,6 +153,16 @@ impl Store {
         keys: Vec<Key>,
         plan: impl FnOnce(Vec<Option<Vec<u8>>>) -> Result<(Vec<Change>, T), ToolError> + Send + 'static,
     ) -> Result<T, ToolError> {
+        self.transact_fenced(keys, plan, Vec::new()).await
+    }
+
+    /// [`transact`](Self::transact), unless the lock behind one of `fences` was lost.
+    pub(crate) async fn transact_fenced<T: Send + 'static>(
+        &self,
+        keys: Vec<Key>,
+        plan: impl FnOnce(Vec<Option<Vec<u8>>>) -> Result<(Vec<Change>, T), ToolError> + Send + 'static,
+        fences: Vec<Arc<dyn Fence>>,
+    ) -> Result<T, ToolError> {
         let (tell, told) = tokio::sync::oneshot::channel();
         let plan: Plan = Box::new(move |found| {
             let (changes, outcome) = plan(found)?;
@@ -139,21 +170,9 @@ impl Store {
             let _ = tell.send(outcome);
             Ok(changes)
         });
-        self.backend().transact(keys, plan).await?;
+        self.backend().transact_fenced(keys, plan, fences).await?;
         told.await
             .map_err(|_| failure("the store acknowledged a write that it did not make"))
-    }
-
-    pub(crate) async fn lock(&self, name: &str) -> Result<Lock, ToolError> {
-        let name = Key::new(Kind::Journal, Owner::default(), name)?.name;
-        // Queueing here first keeps this process's order, and sends the backend one waiter a name.
-        let turn = self.turns().join(format!("lock\0{name}"));
-        turn.wait().await;
-        let held = self.backend().lock(name).await?;
-        Ok(Lock {
-            _held: held,
-            _turn: turn,
-        })
     }
 
     pub(crate) fn backend(&self) -> &dyn Backend {
@@ -184,19 +203,6 @@ impl fmt::Debug for Store {
     }
 }
 
-/// A named lock, held until this is dropped or its process dies.
-#[must_use = "the lock is released when this is dropped"]
-pub struct Lock {
-    _held: Held,
-    _turn: Turn,
-}
-
-impl fmt::Debug for Lock {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Lock").finish_non_exhaustive()
-    }
-}
-
 pub(crate) fn failure(message: impl Into<String>) -> ToolError {
     ToolError::new(crate::error::ErrorKind::Store, message.into())
 }
@@ -206,8 +212,19 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// How often, in milliseconds, a write also clears expired records.
-const SWEEP_INTERVAL: u64 = 60_000;
+/// Something to do at most once a minute, such as clearing expired records.
+#[derive(Default)]
+struct Periodic {
+    due: AtomicU64,
+}
+
+impl Periodic {
+    /// True for one of those who ask in each minute.
+    fn is_due(&self) -> bool {
+        let postpone = |due| (now() >= due).then(|| now() + 60_000);
+        self.due.fetch_update(Relaxed, Relaxed, postpone).is_ok()
+    }
+}
 
 /// Milliseconds since 1970.
 pub(crate) fn now() -> u64 {

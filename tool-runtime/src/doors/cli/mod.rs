@@ -162,7 +162,15 @@ impl Command {
         #[cfg(feature = "mcp-client")]
         let (tools, imports) = options.import(tools).await?;
         let outcome = match options.build(tools) {
-            Ok(registry) => self.dispatch(parser, options, registry, console).await,
+            Ok(registry) => {
+                let store = registry.store().clone();
+                let outcome = self.dispatch(parser, options, registry, console).await;
+                // What was acknowledged is stored either way, so the command's outcome stands.
+                if let Err(error) = store.close().await {
+                    console::note(format_args!("warning: the store was not closed: {error}"));
+                }
+                outcome
+            }
             Err(error) => Err(error.into()),
         };
         #[cfg(feature = "mcp-client")]

@@ -1,40 +1,52 @@
 //! A backend on SQL: everything that SQLite and PostgreSQL agree on.
 
 mod driver;
+mod fence;
+mod pools;
 #[cfg(feature = "postgres")]
 pub(super) mod postgres;
 mod queries;
 #[cfg(feature = "sqlite")]
 pub(super) mod sqlite;
+mod transaction;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use sqlx::pool::PoolConnection;
-use sqlx::{Connection, Pool, SqlStr};
-use tokio::runtime::Handle;
-use tokio::sync::{OnceCell, OwnedSemaphorePermit, RwLock, Semaphore};
+use sqlx::Database;
+use tokio::sync::{OnceCell, OwnedRwLockReadGuard, RwLock, watch};
 
-use super::{Backend, Entry, Filter, Held, Key, Owner, Plan, Reply, SWEEP_INTERVAL, failure, now};
+use super::{
+    Backend, Entry, Fence, Filter, Held, Key, Owner, Periodic, Plan, Reply, Turns, failure,
+};
 use crate::error::ToolError;
-use driver::{Driver, explain};
+use driver::Driver;
+use fence::{Fences, Kept, Tenure};
+use pools::{Lane, Pools};
 
 /// How long one piece of work may wait for the database.
 const PATIENCE: Duration = Duration::from_secs(45);
 
+type Link<D> = <<D as Dialect>::Database as Database>::Connection;
+
 /// What differs between the databases.
 pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
     type Database: Driver;
+    /// What a local database keeps open beside its connections.
+    type Files: Send + Sync;
+    /// A named lock, released when dropped.
+    type Lock: Send + Sync;
 
     /// Starts a transaction that will write.
     const BEGIN: &str;
+    /// Starts a transaction that will search.
+    const BEGIN_SEARCH: &str;
     /// Step `n` takes the stored format from version `n` to `n + 1`.
     const MIGRATIONS: &[&[&str]];
-    /// Shuts other transactions out of the lock numbers in the JSON array `$1`, in their order.
-    const LOCK_KEYS: Option<&str>;
+    /// Waits until no other transaction is migrating.
+    const LOCK_FORMAT: Option<&str>;
     /// Indexes record `$1` under the space-separated words `$2`.
     const INDEX_TERMS: &str;
     /// One row for each word of the JSON array `$1`: its records' numbers, joined by commas.
@@ -45,10 +57,32 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
     const CLEAR_EXPIRED: &str;
 
     /// Connects, and brings the format up to date with [`queries::migrate`].
-    fn connect(&self) -> impl Future<Output = Result<Pools<Self::Database>, ToolError>> + Send;
+    fn connect(&self) -> impl Future<Output = Result<Pools<Self>, ToolError>> + Send;
+
+    /// Fails if the database that was opened is no longer the one that others would find.
+    fn check(files: &Self::Files) -> Result<(), ToolError>;
+
+    /// Leaves the database fit to be copied.
+    fn close(pools: Pools<Self>) -> impl Future<Output = Result<(), ToolError>> + Send;
+
+    /// Shuts other transactions out of the keys with these numbers, or gives a number that is busy.
+    fn try_lock_keys(
+        transaction: &mut Link<Self>,
+        keys: &[u64],
+    ) -> impl Future<Output = Result<Option<u64>, ToolError>> + Send;
 
     /// Takes a lock that other processes see.
-    fn lock(&self, name: u64) -> impl Future<Output = Result<Held, ToolError>> + Send;
+    fn lock(
+        &self,
+        name: u64,
+        kept: Kept,
+    ) -> impl Future<Output = Result<Self::Lock, ToolError>> + Send;
+
+    /// The place of a lock that is no longer held, if there is one.
+    fn first_lost(
+        transaction: &mut Link<Self>,
+        locks: &[&Self::Lock],
+    ) -> impl Future<Output = Result<Option<usize>, ToolError>> + Send;
 
     /// The file, for a database that is one.
     fn path(&self) -> Option<&Path> {
@@ -56,135 +90,59 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
     }
 }
 
-pub(in crate::store) struct Pools<D: Driver> {
-    readers: Lane<D>,
-    writers: Lane<D>,
-}
-
-/// A pool with its own queue, so that the pool's timeout only ever means an unreachable database.
-struct Lane<D: Driver> {
-    pool: Pool<D>,
-    slots: Arc<Semaphore>,
-}
-
-struct Lease<D: Driver> {
-    connection: PoolConnection<D>,
-    _slot: OwnedSemaphorePermit,
-}
-
-impl<D: Driver> Lane<D> {
-    fn new(pool: Pool<D>) -> Self {
-        Self {
-            slots: Arc::new(Semaphore::new(pool.options().get_max_connections() as usize)),
-            pool,
-        }
-    }
-
-    async fn slot(&self) -> Result<OwnedSemaphorePermit, ToolError> {
-        self.slots
-            .clone()
-            .acquire_owned()
-            .await
-            .map_err(|_| failure("the store is closed"))
-    }
-
-    async fn acquire(&self) -> Result<Lease<D>, ToolError> {
-        let slot = self.slot().await?;
-        Ok(Lease {
-            connection: self.pool.acquire().await.map_err(explain)?,
-            _slot: slot,
-        })
-    }
-}
-
-pub(in crate::store) struct SqlStore<D: Dialect>(Arc<Shared<D>>);
-
-struct Shared<D: Dialect> {
+pub(in crate::store) struct SqlStore<D: Dialect> {
     dialect: D,
-    pools: OnceCell<Pools<D::Database>>,
-    /// Read-locked by every write in flight.
-    writing: Arc<RwLock<()>>,
-    next_sweep: AtomicU64,
+    /// Read-locked by all work in flight, so that closing waits for it.
+    pools: Arc<RwLock<OnceCell<Pools<D>>>>,
+    key_queues: Turns,
+    sweep: Periodic,
 }
+
+/// Keeps the database open.
+type InUse<D> = OwnedRwLockReadGuard<OnceCell<Pools<D>>, Pools<D>>;
 
 impl<D: Dialect> SqlStore<D> {
     fn new(dialect: D) -> Self {
-        Self(Arc::new(Shared {
+        Self {
             dialect,
-            pools: OnceCell::new(),
-            writing: Arc::default(),
-            next_sweep: AtomicU64::new(0),
-        }))
+            pools: Arc::default(),
+            key_queues: Turns::default(),
+            sweep: Periodic::default(),
+        }
+    }
+
+    async fn open(&self) -> Result<InUse<D>, ToolError> {
+        let cell = self.pools.clone().read_owned().await;
+        let pools = cell.get_or_try_init(|| self.dialect.connect()).await?;
+        D::check(&pools.files)?;
+        OwnedRwLockReadGuard::try_map(cell, OnceCell::get)
+            .map_err(|_| failure("the store is closed"))
+    }
+
+    fn read<'a, T, F>(&'a self, work: impl FnOnce(InUse<D>) -> F + Send + 'a) -> Reply<'a, T>
+    where
+        T: 'a,
+        F: Future<Output = Result<T, ToolError>> + Send + 'a,
+    {
+        Box::pin(patiently(async move { work(self.open().await?).await }))
     }
 
     /// Runs a write in a task of its own, so that a caller who gives up cannot cut it short.
-    fn write<T, F>(&self, work: impl FnOnce(Arc<Shared<D>>) -> F + Send + 'static) -> Reply<'_, T>
+    fn write<T, F>(&self, work: impl FnOnce(Arc<InUse<D>>) -> F + Send + 'static) -> Reply<'_, T>
     where
         T: Send + 'static,
         F: Future<Output = Result<T, ToolError>> + Send + 'static,
     {
-        Box::pin(async move {
-            let in_flight = self.0.writing.clone().read_owned().await;
-            let work = patiently(work(self.0.clone()));
-            let task = tokio::spawn(async move {
-                let _in_flight = in_flight;
-                work.await
-            });
+        Box::pin(patiently(async move {
+            let pools = Arc::new(self.open().await?);
+            let task = tokio::spawn(patiently(async move {
+                let outcome = work(pools.clone()).await?;
+                D::check(&pools.files)?;
+                Ok(outcome)
+            }));
             task.await
                 .map_err(|error| failure("a write to the store was cut off").with_source(error))?
-        })
-    }
-}
-
-impl<D: Dialect> Shared<D> {
-    async fn pools(&self) -> Result<&Pools<D::Database>, ToolError> {
-        self.pools.get_or_try_init(|| self.dialect.connect()).await
-    }
-
-    async fn reader(&self) -> Result<Lease<D::Database>, ToolError> {
-        self.pools().await?.readers.acquire().await
-    }
-
-    async fn writer(&self) -> Result<Lease<D::Database>, ToolError> {
-        self.pools().await?.writers.acquire().await
-    }
-
-    async fn transact(&self, keys: Vec<Key>, plan: Plan) -> Result<(), ToolError> {
-        let mut lease = self.writer().await?;
-        if self
-            .next_sweep
-            .fetch_update(Relaxed, Relaxed, |due| {
-                (now() >= due).then(|| now() + SWEEP_INTERVAL)
-            })
-            .is_ok()
-        {
-            queries::clear_expired::<D>(&mut lease.connection).await?;
-        }
-        let mut transaction = lease
-            .connection
-            .begin_with(SqlStr::from_static(D::BEGIN))
-            .await
-            .map_err(explain)?;
-        queries::lock_keys::<D>(&mut transaction, &keys).await?;
-        let mut found = Vec::with_capacity(keys.len());
-        for key in &keys {
-            found.push(queries::get::<D>(&mut transaction, key).await?);
-        }
-        for change in plan(found)? {
-            queries::apply::<D>(&mut transaction, change).await?;
-        }
-        transaction.commit().await.map_err(|error| {
-            let error = explain(error);
-            let message = format!("{error}; the write may or may not have been stored");
-            error.with_message(message)
-        })?;
-        // SQLite goes on writing to a file that has been deleted.
-        if self.dialect.path().is_some_and(|file| !file.exists()) {
-            return Err(failure(
-                "the store's file has been deleted or moved, so the write is lost",
-            ));
-        }
-        Ok(())
+        }))
     }
 }
 
@@ -194,78 +152,110 @@ impl<D: Dialect> Backend for SqlStore<D> {
     }
 
     fn path(&self) -> Option<&Path> {
-        self.0.dialect.path()
+        self.dialect.path()
     }
 
     fn get<'a>(&'a self, key: &'a Key) -> Reply<'a, Option<Vec<u8>>> {
-        Box::pin(patiently(async move {
-            queries::get::<D>(&mut self.0.reader().await?.connection, key).await
-        }))
+        self.read(move |pools| async move {
+            queries::get::<D>(&mut pools.readers.acquire().await?.connection, key).await
+        })
     }
 
     fn list<'a>(&'a self, filter: &'a Filter) -> Reply<'a, Vec<Entry>> {
-        Box::pin(patiently(async move {
-            queries::list::<D>(&mut self.0.reader().await?.connection, filter).await
-        }))
+        self.read(move |pools| async move {
+            queries::list::<D>(&mut pools.readers.acquire().await?.connection, filter).await
+        })
     }
 
     fn transact(&self, keys: Vec<Key>, plan: Plan) -> Reply<'_, ()> {
-        self.write(|shared| async move { shared.transact(keys, plan).await })
+        self.transact_fenced(keys, plan, Vec::new())
+    }
+
+    fn transact_fenced(
+        &self,
+        keys: Vec<Key>,
+        plan: Plan,
+        fences: Vec<Arc<dyn Fence>>,
+    ) -> Reply<'_, ()> {
+        let (fences, queues) = (Fences::<D>::new(fences), self.key_queues.clone());
+        let sweeps = self.sweep.is_due();
+        self.write(move |pools| async move {
+            if sweeps {
+                queries::clear_expired::<D>(&mut pools.writers.acquire().await?.connection).await?;
+            }
+            transaction::run::<D>(&pools, &queues, &keys, plan, &fences).await
+        })
     }
 
     fn delete<'a>(&'a self, filter: &'a Filter) -> Reply<'a, u64> {
         let filter = filter.clone();
-        self.write(|shared| async move {
-            queries::delete::<D>(&mut shared.writer().await?.connection, &filter).await
+        self.write(|pools| async move {
+            queries::delete::<D>(&mut pools.writers.acquire().await?.connection, &filter).await
         })
     }
 
     fn clear_expired(&self) -> Reply<'_, u64> {
-        self.write(|shared| async move {
-            queries::clear_expired::<D>(&mut shared.writer().await?.connection).await
+        self.write(|pools| async move {
+            queries::clear_expired::<D>(&mut pools.writers.acquire().await?.connection).await
         })
     }
 
     fn matches<'a>(&'a self, owner: &'a Owner, terms: &'a [String]) -> Reply<'a, Vec<Vec<u64>>> {
-        Box::pin(patiently(async move {
-            queries::matches::<D>(&mut self.0.reader().await?.connection, owner, terms).await
-        }))
+        self.read(move |pools| async move {
+            let mut lease = pools.readers.acquire().await?;
+            let mut search =
+                transaction::begin::<D>(&mut lease.connection, D::BEGIN_SEARCH).await?;
+            queries::matches::<D>(&mut search, owner, terms).await
+        })
     }
 
     fn numbered<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>> {
-        Box::pin(patiently(async move {
-            queries::numbered::<D>(&mut self.0.reader().await?.connection, owner, numbers).await
-        }))
+        self.read(move |pools| async move {
+            let mut lease = pools.readers.acquire().await?;
+            let mut search =
+                transaction::begin::<D>(&mut lease.connection, D::BEGIN_SEARCH).await?;
+            queries::numbered::<D>(&mut search, owner, numbers).await
+        })
     }
 
     fn lock(&self, name: String) -> Reply<'_, Held> {
+        Box::pin(async move { Ok(self.lock_fenced(name).await?.0) })
+    }
+
+    fn lock_fenced(&self, name: String) -> Reply<'_, (Held, Option<Arc<dyn Fence>>)> {
         Box::pin(async move {
-            patiently(self.0.pools()).await?;
-            let held = Some(self.0.dialect.lock(digest(&[&name])).await?);
-            Ok(Box::new(AfterWrites {
-                held,
-                writing: self.0.writing.clone(),
-                runtime: Handle::current(),
-            }) as Held)
+            patiently(self.open()).await?;
+            let (report, kept) = watch::channel(false);
+            let held = Arc::new(self.dialect.lock(digest(&[&name]), report).await?);
+            let lock = Arc::downgrade(&held);
+            let fence: Arc<dyn Fence> = Arc::new(Tenure::<D> { name, lock, kept });
+            Ok((Box::new(held) as Held, Some(fence)))
         })
+    }
+
+    fn close(&self) -> Reply<'_, ()> {
+        Box::pin(patiently(async move {
+            let mut cell = self.pools.write().await;
+            match cell.take() {
+                Some(pools) => D::close(pools).await,
+                None => Ok(()),
+            }
+        }))
     }
 }
 
-/// Keeps a lock until the writes in flight have landed: a holder that was cut off may have left
-/// one behind, and the next holder must see it.
-struct AfterWrites {
-    held: Option<Held>,
-    writing: Arc<RwLock<()>>,
-    runtime: Handle,
-}
+/// The growing pauses between attempts at something that another process holds.
+#[derive(Default)]
+struct Backoff(Duration);
 
-impl Drop for AfterWrites {
-    fn drop(&mut self) {
-        let (held, writing) = (self.held.take(), self.writing.clone());
-        self.runtime.spawn(async move {
-            drop(writing.write().await);
-            drop(held);
-        });
+impl Backoff {
+    fn next_pause(&mut self) -> Duration {
+        self.0 = (self.0 * 2).clamp(Duration::from_millis(1), Duration::from_millis(32));
+        self.0
+    }
+
+    async fn wait(&mut self) {
+        tokio::time::sleep(self.next_pause()).await;
     }
 }
 

@@ -1,20 +1,14 @@
 //! The statements that both databases run.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use serde_json::json;
-use sqlx::{Connection, Database, SqlStr};
 
 use super::driver::{Bound, Driver, explain};
-use super::{Dialect, digest};
+use super::{Dialect, Link, digest, transaction};
 use crate::error::ToolError;
 use crate::store::{Change, Entry, Filter, Key, Owner, failure, now};
-
-type Link<D> = <<D as Dialect>::Database as Database>::Connection;
-
-/// Keys share this many locks, which bounds what one transaction can take of the server's lock table.
-const KEY_LOCKS: u64 = 1024;
 
 /// Brings the stored format up to date, and refuses one from a newer release.
 pub(super) async fn migrate<D: Dialect>(link: &mut Link<D>) -> Result<(), ToolError> {
@@ -26,11 +20,10 @@ pub(super) async fn migrate<D: Dialect>(link: &mut Link<D>) -> Result<(), ToolEr
     {
         return Ok(());
     }
-    let mut transaction = link
-        .begin_with(SqlStr::from_static(D::BEGIN))
-        .await
-        .map_err(explain)?;
-    lock_numbers::<D>(&mut transaction, [KEY_LOCKS].into()).await?;
+    let mut transaction = transaction::begin::<D>(link, D::BEGIN).await?;
+    if let Some(sql) = D::LOCK_FORMAT {
+        D::Database::fetch(&mut transaction, sql, Vec::new()).await?;
+    }
     let create = "CREATE TABLE IF NOT EXISTS tool_runtime_format (version BIGINT PRIMARY KEY)";
     D::Database::fetch(&mut transaction, create, Vec::new()).await?;
     let found = version::<D>(&mut transaction).await?;
@@ -55,28 +48,9 @@ async fn version<D: Dialect>(link: &mut Link<D>) -> Result<u64, ToolError> {
     rows.first().map_or(Ok(0), |row| D::Database::count(row, 0))
 }
 
-pub(super) async fn lock_keys<D: Dialect>(
-    link: &mut Link<D>,
-    keys: &[Key],
-) -> Result<(), ToolError> {
-    lock_numbers::<D>(
-        link,
-        keys.iter()
-            .map(|key| digest(&parts(key)) % KEY_LOCKS)
-            .collect(),
-    )
-    .await
-}
-
-/// Everyone takes locks in ascending order, so nobody waits in a circle.
-async fn lock_numbers<D: Dialect>(
-    link: &mut Link<D>,
-    numbers: BTreeSet<u64>,
-) -> Result<(), ToolError> {
-    if let Some(sql) = D::LOCK_KEYS {
-        D::Database::fetch(link, sql, vec![Bound::Text(&json!(numbers).to_string())]).await?;
-    }
-    Ok(())
+/// What stands for a key in the database's locks.
+pub(super) fn key_number(key: &Key) -> u64 {
+    digest(&parts(key))
 }
 
 pub(super) async fn get<D: Dialect>(

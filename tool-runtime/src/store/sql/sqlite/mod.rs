@@ -1,19 +1,24 @@
 //! The store in one SQLite file, which several processes on one machine may share.
 
-use std::fs::{self, File, TryLockError};
+mod files;
+mod locks;
+
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Sqlite};
+use sqlx::{ConnectOptions, Sqlite, SqliteConnection};
 
-use super::{Dialect, Lane, PATIENCE, Pools, SqlStore, queries};
+use super::{Dialect, Kept, Lane, PATIENCE, Pools, SqlStore, queries};
 use crate::error::ToolError;
-use crate::store::{Held, failure};
+use crate::store::failure;
+use files::OpenFiles;
+use locks::FileLock;
 
 const READERS: u32 = 4;
-const LONGEST_LOCK_POLL: Duration = Duration::from_millis(16);
+/// The write-ahead log and its index.
+const LOG_SUFFIXES: [&str; 2] = ["-wal", "-shm"];
 
 pub(in crate::store) struct SqliteFile(PathBuf);
 
@@ -24,8 +29,11 @@ pub(in crate::store) fn store(path: PathBuf) -> SqlStore<SqliteFile> {
 
 impl Dialect for SqliteFile {
     type Database = Sqlite;
+    type Files = OpenFiles;
+    type Lock = FileLock;
 
     const BEGIN: &str = "BEGIN IMMEDIATE";
+    const BEGIN_SEARCH: &str = "BEGIN";
     const MIGRATIONS: &[&[&str]] = &[&[
         "CREATE TABLE tool_runtime_records (
             number INTEGER PRIMARY KEY,
@@ -40,7 +48,7 @@ impl Dialect for SqliteFile {
             BEGIN DELETE FROM tool_runtime_terms WHERE rowid = old.number; END",
     ]];
     // `BEGIN IMMEDIATE` already shuts out every other writer.
-    const LOCK_KEYS: Option<&str> = None;
+    const LOCK_FORMAT: Option<&str> = None;
     const INDEX_TERMS: &str = "INSERT INTO tool_runtime_terms (rowid, words) VALUES ($1, $2)";
     const MATCH_TERMS: &str = "SELECT coalesce(
             (SELECT group_concat(rowid) FROM tool_runtime_terms WHERE tool_runtime_terms MATCH word.value), ''
@@ -49,7 +57,7 @@ impl Dialect for SqliteFile {
     const CLEAR_EXPIRED: &str =
         "DELETE FROM tool_runtime_records WHERE expires <= $1 RETURNING number";
 
-    async fn connect(&self) -> Result<Pools<Sqlite>, ToolError> {
+    async fn connect(&self) -> Result<Pools<Self>, ToolError> {
         // SQLite does not wait its turn when two processes switch a new file to WAL.
         let _setting_up = self.set_up().await.map_err(file_error)?;
         let options = SqliteConnectOptions::new()
@@ -65,6 +73,7 @@ impl Dialect for SqliteFile {
             Lane::new(pool.connect_lazy_with(options.clone()))
         };
         let pools = Pools {
+            files: OpenFiles::open(&options).await?,
             readers: lane(READERS),
             writers: lane(1),
         };
@@ -72,17 +81,34 @@ impl Dialect for SqliteFile {
         Ok(pools)
     }
 
-    async fn lock(&self, name: u64) -> Result<Held, ToolError> {
+    fn check(files: &OpenFiles) -> Result<(), ToolError> {
+        files.check()
+    }
+
+    async fn close(mut pools: Pools<Self>) -> Result<(), ToolError> {
+        pools.readers.pool.close().await;
+        pools.writers.pool.close().await;
+        pools.files.close().await
+    }
+
+    async fn try_lock_keys(_: &mut SqliteConnection, _: &[u64]) -> Result<Option<u64>, ToolError> {
+        Ok(None)
+    }
+
+    async fn lock(&self, name: u64, kept: Kept) -> Result<FileLock, ToolError> {
+        let (gate, name) = (format!("{name:016x}.gate"), format!("{name:016x}"));
         // Whoever holds the gate is next, so a busy process cannot starve the others.
-        let _gate = self
-            .lock_file(&format!("{name:016x}.gate"))
-            .await
-            .map_err(file_error)?;
-        Ok(Box::new(
-            self.lock_file(&format!("{name:016x}"))
-                .await
-                .map_err(file_error)?,
-        ))
+        let _gate = FileLock::take(&self.0, &gate).await.map_err(file_error)?;
+        let mut lock = FileLock::take(&self.0, &name).await.map_err(file_error)?;
+        lock.kept = Some(kept);
+        Ok(lock)
+    }
+
+    async fn first_lost(
+        _: &mut SqliteConnection,
+        locks: &[&FileLock],
+    ) -> Result<Option<usize>, ToolError> {
+        Ok(locks.iter().position(|lock| lock.is_lost()))
     }
 
     fn path(&self) -> Option<&Path> {
@@ -107,56 +133,32 @@ impl SqliteFile {
                 .open(&self.0)
                 .map(drop)
         };
-        match created {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-            _ => self.lock_file("setup").await,
-        }
-    }
-
-    async fn lock_file(&self, name: &str) -> io::Result<FileLock> {
-        // Processes that reach the file by different links must still meet in one folder.
-        let mut folder = self.0.canonicalize()?.into_os_string();
-        folder.push("-locks");
-        fs::create_dir_all(&folder)?;
-        let path = Path::new(&folder).join(name);
-        // Polled, because a thread that blocks on a file lock cannot be cancelled.
-        let mut pause = Duration::from_millis(1);
-        loop {
-            let file = File::options().append(true).create(true).open(&path)?;
-            match file.try_lock() {
-                Ok(()) if is_linked(&file)? => return Ok(FileLock { path, _file: file }),
-                Ok(()) | Err(TryLockError::WouldBlock) => tokio::time::sleep(pause).await,
-                Err(TryLockError::Error(error)) => return Err(error),
+        unless(io::ErrorKind::AlreadyExists, created)?;
+        let setting_up = FileLock::take(&self.0, "setup").await?;
+        // A log beside an empty file is a deleted database's, and a process may still be using it.
+        if self.0.metadata()?.len() == 0 {
+            for suffix in LOG_SUFFIXES {
+                let removed = fs::remove_file(beside(&self.0, suffix)?);
+                unless(io::ErrorKind::NotFound, removed)?;
             }
-            pause = (pause * 2).min(LONGEST_LOCK_POLL);
         }
+        Ok(setting_up)
     }
 }
 
-/// The operating system releases it when the file is closed, however the process ends.
-struct FileLock {
-    path: PathBuf,
-    _file: File,
-}
-
-impl Drop for FileLock {
-    fn drop(&mut self) {
-        // Removed while still held, so that lock files do not pile up. One left behind is harmless.
-        if cfg!(unix) {
-            let _ = fs::remove_file(&self.path);
-        }
+/// Fails as `outcome` does, unless its error is the harmless one.
+fn unless(harmless: io::ErrorKind, outcome: io::Result<()>) -> io::Result<()> {
+    match outcome {
+        Err(error) if error.kind() == harmless => Ok(()),
+        outcome => outcome,
     }
 }
 
-/// False when the last holder removed the file after we opened it.
-#[cfg(unix)]
-fn is_linked(file: &File) -> io::Result<bool> {
-    Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) > 0)
-}
-
-#[cfg(not(unix))]
-fn is_linked(_: &File) -> io::Result<bool> {
-    Ok(true)
+/// The database's name with `suffix`, which is the same by whatever link a process reaches it.
+fn beside(database: &Path, suffix: &str) -> io::Result<PathBuf> {
+    let mut path = database.canonicalize()?.into_os_string();
+    path.push(suffix);
+    Ok(path.into())
 }
 
 fn file_error(error: io::Error) -> ToolError {
