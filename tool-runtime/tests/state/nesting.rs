@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::json;
 use tool_runtime::{
-    Call, CallInfo, Hook, Output, Registry, RegistryBuilder, ToolContext, ToolError, discover, tool,
+    Call, CallInfo, Caller, Hook, Output, Registry, RegistryBuilder, ToolContext, ToolError,
+    discover, tool,
 };
 
 #[derive(Clone, Default)]
@@ -127,7 +128,9 @@ async fn hoard(names: Vec<String>, ctx: &ToolContext) -> Result<(), ToolError> {
 async fn a_timeout_names_the_lock_that_was_waited_for() {
     let itself = Itself::default();
     let registry = itself.build(discover!(self));
-    for (names, waits) in [(json!(["a", "b", "b"]), true), (json!(["a", "b"]), false)] {
+    let other = ToolContext::on_store(registry.store().clone(), Caller::new());
+    let _taken = other.lock("b").await.unwrap();
+    for (names, waits) in [(json!(["a", "b"]), true), (json!(["a", "c"]), false)] {
         let error = registry
             .call("hoard", json!({ "names": names }))
             .await

@@ -58,6 +58,11 @@ impl Place {
         }
     }
 
+    /// A context in another process; in memory, another context.
+    pub fn elsewhere(&self) -> ToolContext {
+        ToolContext::on_store(self.reopened(), Caller::new())
+    }
+
     pub fn context(&self, user: &str, session: &str) -> ToolContext {
         self.context_for(caller(user, session))
     }
@@ -65,6 +70,13 @@ impl Place {
     pub fn context_for(&self, caller: Caller) -> ToolContext {
         ToolContext::on_store(self.store.clone(), caller)
     }
+}
+
+/// Fails a test that would otherwise hang.
+pub async fn soon<T>(work: impl Future<Output = T>) -> T {
+    let patience = std::time::Duration::from_secs(60);
+    let outcome = tokio::time::timeout(patience, work).await;
+    outcome.expect("this should not have had to wait")
 }
 
 pub fn caller(user: &str, session: &str) -> Caller {
@@ -78,8 +90,10 @@ pub fn postgres_server() -> String {
 
 #[cfg(feature = "postgres")]
 pub async fn on_postgres(url: &str, sql: &str) {
-    use sqlx::Connection;
-    let mut connection = sqlx::PgConnection::connect(url).await.unwrap();
+    use sqlx::ConnectOptions;
+    let options: sqlx::postgres::PgConnectOptions = url.parse().unwrap();
+    // PgBouncer refuses that parameter.
+    let mut connection = options.extra_float_digits(None).connect().await.unwrap();
     sqlx::raw_sql(sqlx::AssertSqlSafe(sql))
         .execute(&mut connection)
         .await

@@ -10,4 +10,5 @@ mod http_guards;
 mod interop;
 mod replicas;
 mod stdio;
+mod stores;
 mod support;
