@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use tokio::sync::Barrier;
 use tokio::task::JoinSet;
-use tool_runtime::{ErrorKind, Scope, ToolContext};
+use tool_runtime::{
+    Call, Caller, Decision, ErrorKind, Output, Registry, Scope, Store, ToolContext, ToolError,
+    discover, tool,
+};
 
 use crate::support::{Place, soon};
 
@@ -122,4 +125,68 @@ async fn in_memory_one_users_locks_leave_room_for_anothers() {
 #[ignore = "needs PostgreSQL"]
 async fn on_postgres_one_users_locks_leave_room_for_anothers() {
     one_users_locks_leave_room_for_anothers(Place::postgres().await).await;
+}
+
+/// Takes the wallet, and then has `inner` run in a call of its own.
+#[tool(timeout = "5s")]
+async fn hold_and_call(inner: &str, ctx: &ToolContext) -> Result<Output, ToolError> {
+    let _wallet = ctx.lock("wallet").await?;
+    let registry = ctx.caller().get::<Registry>().unwrap();
+    registry.call(inner, "{}").await
+}
+
+/// Takes the wallet, and asks while holding it.
+#[tool]
+async fn hold_and_ask(ctx: &ToolContext) -> Result<(), ToolError> {
+    let _wallet = ctx.lock("wallet").await?;
+    ctx.confirm("Pay").await
+}
+
+/// Writes to the journal after deleting the folder of SQLite's locks.
+#[tool]
+async fn lose_and_write(#[inject] store: &Store, ctx: &ToolContext) -> Result<(), ToolError> {
+    std::fs::remove_dir_all(format!("{}-locks", store.path().unwrap().display())).unwrap();
+    ctx.journal(Scope::App).put("nonce", &1).await
+}
+
+fn registry(store: &Store) -> Registry {
+    let tools = discover!(self).store(store.clone()).provide(store.clone());
+    tools.build().unwrap()
+}
+
+async fn nested_error(place: Place, inner: &str) -> ToolError {
+    let registry = registry(&place.store);
+    let call = Call::new("hold_and_call", serde_json::json!({ "inner": inner }));
+    let call = call.caller(Caller::new().with(registry.clone()));
+    registry.run(call).await.unwrap_err()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_nested_call_cannot_wait_for_its_callers_lock() {
+    let error = nested_error(Place::memory().await, "hold_and_ask").await;
+    assert!(error.message().contains("already holds"), "{error}");
+}
+
+#[cfg(all(unix, feature = "sqlite"))]
+#[tokio::test]
+async fn a_nested_call_cannot_write_under_its_callers_lost_lock() {
+    let error = nested_error(Place::sqlite().await, "lose_and_write").await;
+    assert!(error.message().contains("lost the lock"), "{error}");
+}
+
+struct NeedsTheWallet(ToolContext);
+
+impl tool_runtime::Approver for NeedsTheWallet {
+    async fn approve(&self, _: &tool_runtime::ConsentRequest) -> Decision {
+        drop(soon(self.0.lock("wallet")).await.unwrap());
+        Decision::Approve
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_waits_for_a_person_lets_go_of_its_locks() {
+    let place = Place::memory().await;
+    let approver = NeedsTheWallet(place.elsewhere());
+    let call = Call::new("hold_and_ask", "{}").caller(Caller::new().approver(approver));
+    registry(&place.store).run(call).await.unwrap();
 }
