@@ -43,6 +43,17 @@ fn main() -> Result<(), Box<dyn Error>> {
             );
         }
         let warm = |tool, arguments| (tool, time(|| call(&registry, tool, arguments)));
+        // An identical payment is made only under a new key.
+        let mut keys = 0..;
+        let mut pay = |tool, arguments: &str| {
+            let pay_once = || {
+                let call = Call::new(tool, arguments)
+                    .caller(Caller::new().approver(Decision::Approve))
+                    .idempotency_key(keys.next().unwrap().to_string());
+                runtime.block_on(registry.run(call)).unwrap()
+            };
+            (tool, time(pay_once))
+        };
         columns.push([
             (
                 "reopen, and read the state",
@@ -50,8 +61,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             ),
             warm("get_vault_state", "{}"),
             warm("check_liquidation_risk", "{}"),
-            warm("vault_deposit", r#"{"amount": "0.001"}"#),
-            warm("vault_withdraw", r#"{"shares": "0.001"}"#),
+            pay("vault_deposit", r#"{"amount": "0.001"}"#),
+            pay("vault_withdraw", r#"{"shares": "0.001"}"#),
         ]);
     }
 

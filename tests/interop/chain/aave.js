@@ -1,5 +1,5 @@
-// Deploys Aave V3 from its published artifacts on the development node at the given URL, opens two
-// loans, and prints the addresses. LINK costs $10 and is liquidated at 65%; WETH costs $2,000.
+// Deploys Aave V3 from its published artifacts on the development node at the given URL, opens three
+// loans, and prints the addresses. LINK costs $10 and is liquidated at 65%, or 95% in e-mode; WETH costs $2,000.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -8,7 +8,7 @@ import { ContractFactory, JsonRpcProvider, ZeroAddress, parseEther, parseUnits }
 const folder = fileURLToPath(new URL("node_modules/@aave/core-v3/artifacts/contracts", import.meta.url));
 const files = readdirSync(folder, { recursive: true });
 const node = new JsonRpcProvider(process.argv[2], undefined, { cacheTimeout: -1, pollingInterval: 20, batchMaxCount: 1 });
-const [admin, careful, bold] = await Promise.all([2, 3, 4].map((index) => node.getSigner(index)));
+const [admin, careful, bold, efficient] = await Promise.all([2, 3, 4, 5].map((index) => node.getSigner(index)));
 const libraries = {};
 
 const send = async (pending) => (await pending).wait();
@@ -56,10 +56,13 @@ async function supply(account, token, amount) {
 }
 
 await supply(admin, weth, parseEther("100"));
-for (const [account, loan] of [[careful, "2.5"], [bold, "2.95"]]) {
+await send(configurator.setEModeCategory(1, 9300, 9500, 10100, ZeroAddress, "correlated"));
+for (const token of [link, weth]) await send(configurator.setAssetEModeCategory(token, 1));
+await send(pool.connect(efficient).setUserEMode(1));
+for (const [account, loan] of [[careful, "2.5"], [bold, "2.95"], [efficient, "4"]]) {
   await supply(account, link, parseEther("1000"));
   await send(pool.connect(account).borrow(weth, parseEther(loan), 2, 0, account, { gasLimit: 1_000_000 }));
 }
 
-console.log(JSON.stringify({ pool: pool.target, lender: admin.address, careful: careful.address, bold: bold.address }));
+console.log(JSON.stringify({ pool: pool.target, lender: admin.address, careful: careful.address, bold: bold.address, efficient: efficient.address }));
 node.destroy();

@@ -6,10 +6,11 @@ const root = new URL("../../../tools/", import.meta.url);
 const read = (path) => readFileSync(new URL(path, root), "utf8");
 
 const sandbox = ["Token", "Oracle", "Swap", "Pool", "Vault", "Router", "Strategy", "LeverageStrategy"];
-const faulty = ["FaultyLeverage", "FaultyRouter", "FaultyVault"];
+const faulty = ["FaultyLeverage", "FaultyRouter", "FaultyVault", "EModePool"];
 const contracts = [
   ...sandbox.map((name) => [name, `contracts/${name}.sol`, `contracts/artifacts/${name}.hex`]),
   ...faulty.map((name) => [name, "tests/chain/faulty/Faulty.sol", `tests/chain/faulty/${name}.hex`]),
+  ["MetaVaultLeverage", "tests/chain/faulty/MetaVault.sol", "tests/chain/faulty/MetaVaultLeverage.hex"],
 ];
 
 const output = JSON.parse(

@@ -1,10 +1,10 @@
-//! Addresses as people and models write them.
+//! Addresses and hashes as people and models write them.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, B256};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -66,5 +66,18 @@ impl JsonSchema for Account {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": "string" })
+    }
+}
+
+/// A transaction's hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(inline, description = "")]
+pub struct TransactionHash(#[schemars(with = "String")] pub B256);
+
+impl<'de> Deserialize<'de> for TransactionHash {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let hash = String::deserialize(deserializer)?.trim().parse();
+        hash.map(Self)
+            .map_err(|_| de::Error::custom("a transaction's hash is 0x and 64 hexadecimal digits"))
     }
 }

@@ -12,7 +12,7 @@ mod wallet;
 pub(crate) mod wire;
 pub(crate) mod write;
 
-pub use address::Account;
+pub use address::{Account, TransactionHash};
 pub use alloy_primitives::Address;
 pub use alloy_transport::BoxTransport;
 pub use amount::Amount;
@@ -22,4 +22,4 @@ pub(crate) use read::{Answers, Read, Reads};
 pub(crate) use revert::quote;
 pub(crate) use token::{IERC20, Token};
 pub use wallet::Wallet;
-pub use write::{Delivery, Transaction};
+pub use write::Transaction;

@@ -13,7 +13,7 @@ use super::wire::{Call, Header};
 use super::{Chain, Origin, revert};
 
 /// Calls to make together, at a block or around a simulated transaction.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Reads {
     pub(super) calls: Vec<Call>,
 }

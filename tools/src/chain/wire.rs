@@ -51,6 +51,14 @@ pub(crate) struct MinedTransaction {
     pub nonce: Option<U64>,
     pub to: Option<Address>,
     pub input: Bytes,
+    #[serde(rename = "accessList", skip_serializing_if = "Option::is_none")]
+    pub access_list: Option<Vec<Accessed>>,
+}
+
+/// An entry of an access list.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Accessed {
+    pub address: Address,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

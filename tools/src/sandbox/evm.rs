@@ -10,7 +10,7 @@ use revm::{Context, ExecuteCommitEvm, ExecuteEvm, MainBuilder, MainContext};
 
 use super::CHAIN_ID;
 use super::ledger::{BASE_FEE, BLOCK_SECONDS, Change, Ledger, State};
-use crate::chain::wire::{Call, MinedTransaction, Receipt};
+use crate::chain::wire::{Accessed, Call, MinedTransaction, Receipt};
 
 const TRANSACTION_GAS: u64 = 1 << 24;
 
@@ -89,12 +89,16 @@ impl Ledger {
             self.head().number.to(),
             self.head().timestamp.to::<u64>() + BLOCK_SECONDS,
         );
+        let accessed = env.access_list.iter().map(|item| Accessed {
+            address: item.address,
+        });
         let transaction = MinedTransaction {
             hash,
             from: env.caller,
             nonce: Some(U64::from(env.nonce)),
             to: env.kind.to().copied(),
             input: env.data.clone(),
+            access_list: (!env.access_list.is_empty()).then(|| accessed.collect()),
         };
         let outcome = self
             .evm(parent, true)

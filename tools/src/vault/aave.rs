@@ -9,7 +9,7 @@ use super::contracts::IAave;
 use super::position::{Level, Ltv};
 use crate::chain::{Account, Chain, Origin, Reads, WAD, decimal, mul_div, percent};
 
-// The LTV bands alone would call a position safe whose assets are liquidated at 65%.
+// Fixed LTV bands would not do: one account is liquidated at 65%, and one in e-mode at 95%.
 const WARNING_HEALTH: U256 = uint!(1_150_000_000_000_000_000_U256);
 const CRITICAL_HEALTH: U256 = uint!(1_050_000_000_000_000_000_U256);
 
@@ -74,7 +74,7 @@ impl AaveMarket {
 
         let ltv = Ltv::of(data.debt, data.collateral)?;
         let factor = Some(data.healthFactor).filter(|_| !data.debt.is_zero());
-        let by_health = match factor {
+        let level = match factor {
             Some(factor) if factor < CRITICAL_HEALTH => Level::Critical,
             Some(factor) if factor < WARNING_HEALTH => Level::Warning,
             _ => Level::Safe,
@@ -92,7 +92,7 @@ impl AaveMarket {
             collateral: data.collateral,
             debt: data.debt,
             ltv,
-            level: ltv.level().max(by_health),
+            level,
             health,
             origin: answers.origin,
         })

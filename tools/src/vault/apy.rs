@@ -120,9 +120,28 @@ async fn get_vault_apy(
         .get::<Snapshot>(&key)
         .await?
         .filter(|_| !reset_baseline);
+    if now.managed.is_zero() && !now.supply.is_zero() {
+        let (baseline, since) = match earlier {
+            Some(earlier) => (Baseline::Found, earlier.timestamp),
+            None => (Baseline::None, now.timestamp),
+        };
+        if reset_baseline {
+            ctx.state_mut().remove(&key)?;
+        }
+        return Ok(Yield {
+            apy: Some(-1.0),
+            readable: "-100.00%".to_owned(),
+            growth: Some(-1.0),
+            dt: now.timestamp.saturating_sub(since),
+            ..unknown(
+                baseline,
+                "The vault has shares but no assets: it has lost 100%.",
+            )
+        });
+    }
     let earlier = match earlier {
         Some(earlier) if !now.supply.is_zero() => earlier,
-        _ if now.supply.is_zero() || now.managed.is_zero() => {
+        _ if now.supply.is_zero() => {
             // The next deposit starts the share price again, so the old baseline means nothing.
             ctx.state_mut().remove(&key)?;
             return Ok(unknown(

@@ -28,6 +28,7 @@ alloy_sol_types::sol! {
         function pool() external view returns (address);
         function deposited() external view returns (uint256);
         function strategyBalance() external view returns (uint256);
+        function harvest() external;
     }
 
     interface ILeverage {

@@ -7,10 +7,11 @@ use tool_runtime::{ToolContext, ToolError, tool};
 
 use super::Vault;
 use super::contracts::IRouter;
+use super::guard::Purpose;
 use super::portfolio::strategy_failure;
 use super::position::PositionReads;
 use crate::chain::wire::{Call, Log};
-use crate::chain::write::{Operation, Plan, Terms};
+use crate::chain::write::{Operation, Plan};
 use crate::chain::{Answers, Reads, Transaction};
 
 #[derive(Serialize, JsonSchema)]
@@ -44,18 +45,21 @@ async fn auto_deleverage(
     #[inject] vault: &Vault,
     ctx: &ToolContext,
 ) -> Result<Deleveraged, ToolError> {
-    let (layout, leverage) = tokio::try_join!(vault.layout(), vault.leverage())?;
+    let manager = vault.manager(ctx).await?;
+    let (layout, leverage) = (manager.layout().await?, manager.leverage().await?);
     let mut probes = Reads::new();
     let deleverage = Deleverage {
         router: layout.router,
-        position: PositionReads::add(&mut probes, leverage),
+        position: PositionReads::add(&mut probes, &leverage),
     };
     let call = IRouter::triggerDeleverageCall {
         strategy: leverage.address,
         maxLoops: U256::from(max_loops),
     };
     let plan = Plan::new("deleverage", Call::new(layout.router, &call), probes);
-    let (repaid, transaction) = vault.writer(ctx)?.write(plan, &deleverage).await?;
+    let (repaid, transaction) = manager
+        .write(plan, &deleverage, Purpose::Deleverage)
+        .await?;
     Ok(Deleveraged {
         transaction,
         raw: Repayment {
@@ -73,7 +77,7 @@ struct Deleverage<'a> {
 }
 
 impl Operation for Deleverage<'_> {
-    type Effect = U256;
+    type Outcome = U256;
 
     fn check(&self, before: &Answers) -> Result<(), ToolError> {
         let position = self.position.get(before)?;
@@ -88,7 +92,7 @@ impl Operation for Deleverage<'_> {
         }
     }
 
-    fn effect(&self, logs: &[Log]) -> Result<U256, String> {
+    fn outcome(&self, logs: &[Log]) -> Result<U256, String> {
         if let Some(failure) = strategy_failure(logs, self.router) {
             return Err(failure);
         }
@@ -111,27 +115,28 @@ impl Operation for Deleverage<'_> {
         })
     }
 
-    fn terms(&self, &repaid: &U256, before: &Answers, after: &Answers) -> Result<Terms, ToolError> {
+    fn terms(
+        &self,
+        &repaid: &U256,
+        before: &Answers,
+        after: &Answers,
+    ) -> Result<String, ToolError> {
         let (before, after, layout) = (
             self.position.get(before)?,
             self.position.get(after)?,
             self.position.layout,
         );
-        let change = format!(
-            "its LTV from {} to {}",
-            before.ltv.percent(0),
-            after.ltv.percent(0)
-        );
         if after.debt >= before.debt || after.ltv >= before.ltv {
             return Err(ToolError::failed(format!(
-                "deleveraging would not make the strategy safer: it takes {change}"
+                "deleveraging would not make the strategy safer: it takes its LTV from {} to {}",
+                before.ltv.rounded_up(),
+                after.ltv.rounded_up()
             )));
         }
         Ok(format!(
-            "Repay {} of the debt of strategy {}, taking {change}.",
+            "Repay {} of the debt of strategy {}.",
             layout.weth.about(repaid, 3),
             layout.address
-        )
-        .into())
+        ))
     }
 }

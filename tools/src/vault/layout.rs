@@ -3,7 +3,7 @@
 use alloy_primitives::Address;
 use tool_runtime::ToolError;
 
-use super::contracts::{ILeverage, IStrategy, IVault};
+use super::contracts::IVault;
 use crate::chain::{Chain, Reads, Token};
 
 #[derive(Debug)]
@@ -52,27 +52,4 @@ pub(super) struct LeverageLayout {
     pub oracle: Address,
     pub asset: Token,
     pub weth: Token,
-}
-
-impl LeverageLayout {
-    pub async fn discover(chain: &Chain, address: Address) -> Result<Self, ToolError> {
-        let mut reads = Reads::new();
-        let (pool, oracle) = (
-            reads.add(address, IStrategy::poolCall {}),
-            reads.add(address, ILeverage::oracleCall {}),
-        );
-        let (asset, weth) = (
-            reads.add(address, IStrategy::tokenCall {}),
-            reads.add(address, ILeverage::WETHCall {}),
-        );
-        let answers = chain.read_latest(&reads).await?;
-        let (asset, weth) = Token::pair(chain, [answers.get(asset)?, answers.get(weth)?]).await?;
-        Ok(Self {
-            address,
-            pool: answers.get(pool)?,
-            oracle: answers.get(oracle)?,
-            asset,
-            weth,
-        })
-    }
 }

@@ -7,10 +7,10 @@ use tool_runtime::{ToolContext, ToolError, tool};
 
 use super::Vault;
 use super::contracts::{ILeverage, IStrategy};
+use super::guard::Purpose;
 use super::position::{Level, PositionReads};
-use super::service::Need;
 use crate::chain::wire::{Call, Log, events};
-use crate::chain::write::{Operation, Plan, Terms};
+use crate::chain::write::{Operation, Plan};
 use crate::chain::{Account, Answers, Origin, Read, Reads, Token, Transaction, decimal};
 
 #[derive(Serialize, JsonSchema)]
@@ -52,12 +52,12 @@ struct Figures {
 async fn get_leverage_strategy_state(#[inject] vault: &Vault) -> Result<LeverageState, ToolError> {
     let layout = vault.leverage().await?;
     let mut reads = Reads::new();
-    let position = PositionReads::add(&mut reads, layout);
+    let position = PositionReads::add(&mut reads, &layout);
     let deposited = reads.add(layout.address, IStrategy::depositedCall {});
     let worth = reads.add(layout.address, IStrategy::strategyBalanceCall {});
     let max_depth = reads.add(layout.address, ILeverage::maxDepthCall {});
     let borrow_factor = reads.add(layout.address, ILeverage::borrowFactorCall {});
-    let answers = vault.chain.read(&reads).await?;
+    let answers = vault.read_leverage(&reads).await?;
 
     let (position, deposited, worth) = (
         position.get(&answers)?,
@@ -118,7 +118,8 @@ async fn update_leverage_params(
     #[inject] vault: &Vault,
     ctx: &ToolContext,
 ) -> Result<Retuned, ToolError> {
-    let strategy = vault.address(Need::Leverage)?;
+    let manager = vault.manager(ctx).await?;
+    let strategy = manager.leverage().await?.address;
     let mut probes = Reads::new();
     let retuning = Retuning {
         strategy,
@@ -130,7 +131,7 @@ async fn update_leverage_params(
         borrow_factor: probes.add(strategy, ILeverage::borrowFactorCall {}),
     };
     let plan = Plan::new("set leverage", Call::new(strategy, &retuning.call), probes);
-    let (new_params, transaction) = vault.writer(ctx)?.write(plan, &retuning).await?;
+    let (new_params, transaction) = manager.write(plan, &retuning, Purpose::Routine).await?;
     Ok(Retuned {
         transaction,
         new_params,
@@ -145,7 +146,7 @@ struct Retuning {
 }
 
 impl Operation for Retuning {
-    type Effect = Params;
+    type Outcome = Params;
 
     fn check(&self, before: &Answers) -> Result<(), ToolError> {
         if (before.get(self.max_depth)?, before.get(self.borrow_factor)?)
@@ -160,7 +161,7 @@ impl Operation for Retuning {
         explain_router_only(revert)
     }
 
-    fn effect(&self, logs: &[Log]) -> Result<Params, String> {
+    fn outcome(&self, logs: &[Log]) -> Result<Params, String> {
         let updated = events::<ILeverage::LeverageParamsUpdated>(logs, self.strategy).last();
         let updated = updated.ok_or("the strategy left its parameters as they were")?;
         Ok(Params {
@@ -169,7 +170,7 @@ impl Operation for Retuning {
         })
     }
 
-    fn terms(&self, params: &Params, _: &Answers, _: &Answers) -> Result<Terms, ToolError> {
+    fn terms(&self, params: &Params, _: &Answers, _: &Answers) -> Result<String, ToolError> {
         let (
             strategy,
             Params {
@@ -177,7 +178,9 @@ impl Operation for Retuning {
                 borrow_factor,
             },
         ) = (self.strategy, params);
-        Ok(format!("Set strategy {strategy} to a depth of {max_depth}, borrowing {borrow_factor} in each loop.").into())
+        Ok(format!(
+            "Set strategy {strategy} to a depth of {max_depth}, borrowing {borrow_factor} in each loop."
+        ))
     }
 }
 
@@ -200,7 +203,8 @@ async fn set_leverage_strategy_paused(
     #[inject] vault: &Vault,
     ctx: &ToolContext,
 ) -> Result<Paused, ToolError> {
-    let strategy = vault.address(Need::Leverage)?;
+    let manager = vault.manager(ctx).await?;
+    let strategy = manager.leverage().await?.address;
     let mut probes = Reads::new();
     let pausing = Pausing {
         strategy,
@@ -212,7 +216,7 @@ async fn set_leverage_strategy_paused(
         Call::new(strategy, &ILeverage::togglePauseCall {}),
         probes,
     );
-    let ((), transaction) = vault.writer(ctx)?.write(plan, &pausing).await?;
+    let ((), transaction) = manager.write(plan, &pausing, Purpose::Routine).await?;
     Ok(Paused {
         transaction,
         paused,
@@ -233,7 +237,7 @@ impl Pausing {
 }
 
 impl Operation for Pausing {
-    type Effect = ();
+    type Outcome = ();
 
     fn check(&self, before: &Answers) -> Result<(), ToolError> {
         if before.get(self.paused)? == self.wanted {
@@ -249,19 +253,18 @@ impl Operation for Pausing {
         explain_router_only(revert)
     }
 
-    fn effect(&self, logs: &[Log]) -> Result<(), String> {
+    fn outcome(&self, logs: &[Log]) -> Result<(), String> {
         match events::<ILeverage::PauseToggled>(logs, self.strategy).last() {
             Some(toggled) if toggled.paused == self.wanted => Ok(()),
             _ => Err(format!("the strategy did not end up {}", self.state())),
         }
     }
 
-    fn terms(&self, (): &(), _: &Answers, _: &Answers) -> Result<Terms, ToolError> {
+    fn terms(&self, (): &(), _: &Answers, _: &Answers) -> Result<String, ToolError> {
         Ok(format!(
             "{} strategy {}.",
             if self.wanted { "Pause" } else { "Resume" },
             self.strategy
-        )
-        .into())
+        ))
     }
 }

@@ -11,14 +11,17 @@ mod apy;
 mod balances;
 mod contracts;
 mod deleverage;
+mod guard;
 mod layout;
 mod leverage;
+mod manager;
 mod payments;
 mod portfolio;
 mod position;
 mod risk;
 mod service;
 mod settings;
+mod strategies;
 mod weights;
 
 use tool_runtime::{RegistryBuilder, discover};

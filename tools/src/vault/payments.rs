@@ -7,10 +7,11 @@ use tool_runtime::{ToolContext, ToolError, tool};
 
 use super::Vault;
 use super::contracts::IVault;
+use super::guard::Purpose;
 use super::layout::VaultLayout;
 use crate::chain::wire::{Call, Log, events};
-use crate::chain::write::{Approval, Operation, Plan, Terms};
-use crate::chain::{Amount, Answers, IERC20, Read, Reads, Token, Transaction};
+use crate::chain::write::{self, Approval, Operation, Plan, nothing_sent};
+use crate::chain::{Amount, Answers, IERC20, Read, Reads, Token, Transaction, TransactionHash};
 
 #[derive(Serialize, JsonSchema)]
 struct Payment {
@@ -49,6 +50,7 @@ impl Payment {
 /// Deposits the vault's asset (LINK) from the signing account, in return for shares. Approves exactly that amount if needed.
 #[tool(
     timeout = "10m",
+    rename_all = "camelCase",
     tags("vault"),
     similes("put money in", "add funds"),
     example(input = {"amount": "250.5"})
@@ -56,21 +58,27 @@ impl Payment {
 async fn vault_deposit(
     /// How much to deposit, in whole tokens as a decimal, such as "250.5". Not wei.
     amount: Amount,
+    /// Only to deposit the same amount again within an hour, on purpose: the `tx` of the last such deposit. Never set it on a retry.
+    repeat_of: Option<TransactionHash>,
     #[inject] vault: &Vault,
     ctx: &ToolContext,
 ) -> Result<Payment, ToolError> {
-    let (writer, layout) = (vault.writer(ctx)?, vault.layout().await?);
+    let manager = vault.manager(ctx).await?;
+    let layout = manager.layout().await?;
     let amount = amount
         .in_base_units(layout.asset.decimals)
-        .map_err(|why| ToolError::invalid_argument("/amount", why))?;
+        .map_err(|why| nothing_sent(ToolError::invalid_argument("/amount", why)))?;
     let mut probes = Reads::new();
     let deposit = Deposit {
         vault,
         layout,
-        offer: Offer::new(&mut probes, writer.wallet.address(), &layout.asset, amount),
+        offer: Offer::new(&mut probes, manager.account(), &layout.asset, amount),
     };
     let plan = Plan {
-        is_payment: true,
+        payment: Some(write::Payment {
+            brings: &layout.shares,
+            repeat_of: repeat_of.map(|hash| hash.0),
+        }),
         approval: Some(Approval {
             token: layout.asset.address,
             spender: layout.address,
@@ -82,13 +90,14 @@ async fn vault_deposit(
             probes,
         )
     };
-    let (shares, transaction) = writer.write(plan, &deposit).await?;
+    let (shares, transaction) = manager.write(plan, &deposit, Purpose::Deposit).await?;
     Ok(Payment::new(layout, amount, shares, transaction))
 }
 
 /// Redeems the signing account's vault shares for the asset (LINK), less the withdrawal fee.
 #[tool(
     timeout = "10m",
+    rename_all = "camelCase",
     tags("vault"),
     similes("take money out", "cash out"),
     example(input = {"shares": "100"})
@@ -96,28 +105,36 @@ async fn vault_deposit(
 async fn vault_withdraw(
     /// How many shares to redeem, in whole shares as a decimal, such as "100". Not wei.
     shares: Amount,
+    /// Only to redeem the same amount again within an hour, on purpose: the `tx` of the last such withdrawal. Never set it on a retry.
+    repeat_of: Option<TransactionHash>,
     #[inject] vault: &Vault,
     ctx: &ToolContext,
 ) -> Result<Payment, ToolError> {
-    let (writer, layout) = (vault.writer(ctx)?, vault.layout().await?);
+    let manager = vault.manager(ctx).await?;
+    let layout = manager.layout().await?;
     let shares = shares
         .in_base_units(layout.shares.decimals)
-        .map_err(|why| ToolError::invalid_argument("/shares", why))?;
+        .map_err(|why| nothing_sent(ToolError::invalid_argument("/shares", why)))?;
     let mut probes = Reads::new();
     let withdrawal = Withdrawal {
         vault,
         layout,
-        offer: Offer::new(&mut probes, writer.wallet.address(), &layout.shares, shares),
+        offer: Offer::new(&mut probes, manager.account(), &layout.shares, shares),
     };
     let plan = Plan {
-        is_payment: true,
+        payment: Some(write::Payment {
+            brings: &layout.asset,
+            repeat_of: repeat_of.map(|hash| hash.0),
+        }),
         ..Plan::new(
             "withdraw",
             Call::new(layout.address, &IVault::withdrawCall { shares }),
             probes,
         )
     };
-    let (paid, transaction) = writer.write(plan, &withdrawal).await?;
+    let (paid, transaction) = manager
+        .write(plan, &withdrawal, Purpose::Withdrawal)
+        .await?;
     Ok(Payment::new(layout, paid, shares, transaction))
 }
 
@@ -168,7 +185,7 @@ struct Deposit<'a> {
 }
 
 impl Operation for Deposit<'_> {
-    type Effect = U256;
+    type Outcome = U256;
 
     fn check(&self, before: &Answers) -> Result<(), ToolError> {
         self.vault
@@ -176,22 +193,23 @@ impl Operation for Deposit<'_> {
         self.offer.is_covered(before)
     }
 
-    fn effect(&self, logs: &[Log]) -> Result<U256, String> {
+    fn outcome(&self, logs: &[Log]) -> Result<U256, String> {
         self.offer.proceeds(&self.layout.shares, logs)
     }
 
-    fn terms(&self, &shares: &U256, _: &Answers, _: &Answers) -> Result<Terms, ToolError> {
+    fn proceeds(&self, &shares: &U256) -> U256 {
+        shares
+    }
+
+    fn terms(&self, &shares: &U256, _: &Answers, _: &Answers) -> Result<String, ToolError> {
         let (amount, about) = (
             self.layout.asset.exactly(self.offer.amount),
             self.layout.shares.about(shares, 4),
         );
         let vault = self.layout.address;
-        Ok(Terms {
-            summary: format!(
-                "Deposit {amount} into vault {vault} for {about}, with an exact approval if needed."
-            ),
-            proceeds: shares,
-        })
+        Ok(format!(
+            "Deposit {amount} into vault {vault} for {about}, with an exact approval if needed."
+        ))
     }
 }
 
@@ -202,7 +220,7 @@ struct Withdrawal<'a> {
 }
 
 impl Operation for Withdrawal<'_> {
-    type Effect = U256;
+    type Outcome = U256;
 
     fn check(&self, before: &Answers) -> Result<(), ToolError> {
         self.offer.is_covered(before)
@@ -214,25 +232,26 @@ impl Operation for Withdrawal<'_> {
             .then_some("the strategies cannot free that much; fewer shares may work")
     }
 
-    fn effect(&self, logs: &[Log]) -> Result<U256, String> {
+    fn outcome(&self, logs: &[Log]) -> Result<U256, String> {
         let received = self.offer.proceeds(&self.layout.asset, logs)?;
         // The account may be the one that collects the fee as well.
         let announced = events::<IVault::Withdraw>(logs, self.layout.address).next();
         Ok(announced.map_or(received, |withdrawal| withdrawal.amount.min(received)))
     }
 
-    fn terms(&self, &paid: &U256, _: &Answers, _: &Answers) -> Result<Terms, ToolError> {
+    fn proceeds(&self, &paid: &U256) -> U256 {
+        paid
+    }
+
+    fn terms(&self, &paid: &U256, _: &Answers, _: &Answers) -> Result<String, ToolError> {
         self.vault.within_cap(&self.layout.asset, paid)?;
         let (shares, about) = (
             self.layout.shares.exactly(self.offer.amount),
             self.layout.asset.about(paid, 4),
         );
-        Ok(Terms {
-            summary: format!(
-                "Redeem {shares} of vault {} for {about}, after the fee.",
-                self.layout.address
-            ),
-            proceeds: paid,
-        })
+        Ok(format!(
+            "Redeem {shares} of vault {} for {about}, after the fee.",
+            self.layout.address
+        ))
     }
 }

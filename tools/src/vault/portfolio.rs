@@ -7,10 +7,11 @@ use tool_runtime::{ToolContext, ToolError, tool};
 
 use super::Vault;
 use super::contracts::IRouter;
+use super::guard::Purpose;
 use super::layout::VaultLayout;
-use super::position::{Level, PositionReads};
+use super::position::PositionReads;
 use crate::chain::wire::{Call, Log, events};
-use crate::chain::write::{Operation, Plan, Terms};
+use crate::chain::write::{Operation, Plan};
 use crate::chain::{Answers, Reads, Transaction, quote};
 
 /// The router catches a strategy's failure, logs it and carries on as if all were well.
@@ -59,18 +60,19 @@ async fn rebalance_vault(
     #[inject] vault: &Vault,
     ctx: &ToolContext,
 ) -> Result<Rebalanced, ToolError> {
-    let (layout, leverage) = tokio::try_join!(vault.layout(), vault.leverage())?;
+    let manager = vault.manager(ctx).await?;
+    let (layout, leverage) = (manager.layout().await?, manager.leverage().await?);
     let mut probes = Reads::new();
     let rebalance = Rebalance {
         layout,
-        position: PositionReads::add(&mut probes, leverage),
+        position: PositionReads::add(&mut probes, &leverage),
     };
     let plan = Plan::new(
         "rebalance",
         Call::new(layout.router, &IRouter::rebalanceCall {}),
         probes,
     );
-    let (flows, transaction) = vault.writer(ctx)?.write(plan, &rebalance).await?;
+    let (flows, transaction) = manager.write(plan, &rebalance, Purpose::Routine).await?;
     Ok(Rebalanced {
         transaction,
         raw: flows.show(|units| units.to_string()),
@@ -84,7 +86,7 @@ struct Rebalance<'a> {
 }
 
 impl Operation for Rebalance<'_> {
-    type Effect = Flows<U256>;
+    type Outcome = Flows<U256>;
 
     fn interpret(&self, _: &str, before: &Answers) -> Option<&'static str> {
         self.position
@@ -93,7 +95,7 @@ impl Operation for Rebalance<'_> {
             .then_some("the leverage strategy is paused, so it takes no funds")
     }
 
-    fn effect(&self, logs: &[Log]) -> Result<Self::Effect, String> {
+    fn outcome(&self, logs: &[Log]) -> Result<Self::Outcome, String> {
         if let Some(failure) = strategy_failure(logs, self.layout.router) {
             return Err(failure);
         }
@@ -119,30 +121,7 @@ impl Operation for Rebalance<'_> {
         Ok(flows)
     }
 
-    fn terms(
-        &self,
-        flows: &Self::Effect,
-        before: &Answers,
-        after: &Answers,
-    ) -> Result<Terms, ToolError> {
-        let (before, after) = (
-            self.position.get(before)?.ltv,
-            self.position.get(after)?.ltv,
-        );
-        let change = format!(
-            "the leverage strategy's LTV from {} to {}",
-            before.percent(0),
-            after.percent(0)
-        );
-        // A proportional unwinding moves the ratio in its last digits only.
-        if after.level() == Level::Critical
-            && after > before
-            && after.percent(4) != before.percent(4)
-        {
-            return Err(ToolError::failed(format!(
-                "rebalancing would take {change}, which is critical; deleverage first, or leave that strategy a larger weight"
-            )));
-        }
+    fn terms(&self, flows: &Self::Outcome, _: &Answers, _: &Answers) -> Result<String, ToolError> {
         let moves = [("call back", flows.returned), ("invest", flows.invested)]
             .into_iter()
             .filter(|(_, units)| !units.is_zero());
@@ -150,11 +129,10 @@ impl Operation for Rebalance<'_> {
             .map(|(verb, units)| format!("{verb} {}", self.layout.asset.about(units, 2)))
             .collect();
         Ok(format!(
-            "Rebalance vault {}: {}, taking {change}.",
+            "Rebalance vault {}: {}.",
             self.layout.address,
             moves.join(" and ")
-        )
-        .into())
+        ))
     }
 }
 
@@ -183,13 +161,16 @@ async fn harvest_strategy(
     #[inject] vault: &Vault,
     ctx: &ToolContext,
 ) -> Result<Harvested, ToolError> {
-    let layout = vault.layout().await?;
+    let manager = vault.manager(ctx).await?;
+    let layout = manager.layout().await?;
     let plan = Plan::new(
         "harvest",
         Call::new(layout.router, &IRouter::harvestAllCall {}),
         Reads::new(),
     );
-    let ((profit, warning), transaction) = vault.writer(ctx)?.write(plan, &Harvest(layout)).await?;
+    let ((profit, warning), transaction) = manager
+        .write(plan, &Harvest(layout), Purpose::Routine)
+        .await?;
     Ok(Harvested {
         transaction,
         raw: Profit {
@@ -205,9 +186,9 @@ async fn harvest_strategy(
 struct Harvest<'a>(&'a VaultLayout);
 
 impl Operation for Harvest<'_> {
-    type Effect = (U256, Option<String>);
+    type Outcome = (U256, Option<String>);
 
-    fn effect(&self, logs: &[Log]) -> Result<Self::Effect, String> {
+    fn outcome(&self, logs: &[Log]) -> Result<Self::Outcome, String> {
         let profit = events::<IRouter::Harvested>(logs, self.0.router)
             .fold(U256::ZERO, |sum, event| sum.saturating_add(event.profit));
         let failure = strategy_failure(logs, self.0.router);
@@ -219,18 +200,17 @@ impl Operation for Harvest<'_> {
 
     fn terms(
         &self,
-        (profit, failure): &Self::Effect,
+        (profit, failure): &Self::Outcome,
         _: &Answers,
         _: &Answers,
-    ) -> Result<Terms, ToolError> {
+    ) -> Result<String, ToolError> {
         let caveat = failure
             .as_ref()
             .map(|failure| format!(" In the simulation, {failure}."))
             .unwrap_or_default();
         let (profit, vault) = (self.0.asset.about(*profit, 2), self.0.address);
-        Ok(
-            format!("Harvest {profit} into vault {vault}, before the performance fee.{caveat}")
-                .into(),
-        )
+        Ok(format!(
+            "Harvest {profit} into vault {vault}, before the performance fee.{caveat}"
+        ))
     }
 }

@@ -59,6 +59,17 @@ impl Ltv {
             Self::Unbacked => "infinite (debt without collateral)".to_owned(),
         }
     }
+
+    /// For a preview: never less than the truth, and coarse enough to stay the same while interest
+    /// accrues. That is a whole percent, or two digits from 1000% on.
+    pub fn rounded_up(self) -> String {
+        let Self::Ratio(ratio) = self else {
+            return self.percent(0);
+        };
+        let digits = ratio.to_string().len();
+        let step = U256::from(10).pow(U256::from(if digits > 19 { digits - 2 } else { 16 }));
+        percent(ratio.div_ceil(step).saturating_mul(step), 0)
+    }
 }
 
 pub(super) struct Position {

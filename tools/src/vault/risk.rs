@@ -67,7 +67,7 @@ impl Risk {
 }
 
 /// Checks the leverage strategy's liquidation risk: safe below 70% loan-to-value, warning from 70%,
-/// critical from 80%. Given an account, checks that account on Aave V3 instead.
+/// critical from 80%. Given an account, checks that account on Aave V3 instead, by its health factor.
 #[tool(
     read_only,
     retries = 2,
@@ -105,8 +105,8 @@ async fn check_liquidation_risk(
     }
     let layout = vault.leverage().await?;
     let mut reads = Reads::new();
-    let position = PositionReads::add(&mut reads, layout);
-    let answers = vault.chain.read(&reads).await?;
+    let position = PositionReads::add(&mut reads, &layout);
+    let answers = vault.read_leverage(&reads).await?;
     let found = position.get(&answers)?;
     Ok(Risk::new(
         found.ltv,

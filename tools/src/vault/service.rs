@@ -2,12 +2,12 @@
 
 use alloy_primitives::{Address, U256};
 use tokio::sync::OnceCell;
-use tool_runtime::{ErrorKind, ToolContext, ToolError};
+use tool_runtime::{ErrorKind, ToolError};
 
 use super::aave::AaveMarket;
-use super::layout::{LeverageLayout, VaultLayout};
-use crate::chain::write::Writer;
-use crate::chain::{Amount, Chain, Delivery, Token, Wallet};
+use super::layout::VaultLayout;
+use super::strategies::Strategies;
+use crate::chain::{Amount, Chain, Token, Wallet};
 
 /// Where the contracts are. A tool that needs one that is left out says so.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,12 +28,11 @@ pub struct Contracts {
 #[derive(Debug)]
 pub struct Vault {
     pub(super) chain: Chain,
-    contracts: Contracts,
+    pub(super) contracts: Contracts,
     wallet: Option<Wallet>,
     max_amount: Option<Amount>,
-    delivery: Option<Delivery>,
     layout: OnceCell<VaultLayout>,
-    leverage: OnceCell<LeverageLayout>,
+    pub(super) strategies: Strategies,
     aave: OnceCell<AaveMarket>,
 }
 
@@ -46,7 +45,7 @@ pub(super) enum Need {
 }
 
 impl Need {
-    fn setting(self) -> &'static str {
+    pub fn setting(self) -> &'static str {
         match self {
             Self::Key => "PRIVATE_KEY (or KEYSTORE)",
             Self::VaultAddress => "VAULT_ADDRESS",
@@ -59,15 +58,14 @@ impl Need {
 impl Vault {
     /// A vault that can only be read. Nothing is asked of the chain until a tool runs.
     pub fn new(chain: Chain, contracts: Contracts) -> Self {
-        let (layout, leverage, aave) = Default::default();
+        let (layout, strategies, aave) = Default::default();
         Self {
             chain,
             contracts,
             wallet: None,
             max_amount: None,
-            delivery: None,
             layout,
-            leverage,
+            strategies,
             aave,
         }
     }
@@ -87,15 +85,6 @@ impl Vault {
     pub fn max_amount(self, amount: Amount) -> Self {
         Self {
             max_amount: Some(amount),
-            ..self
-        }
-    }
-
-    /// Keeps each payment on record, and other writes waiting, until `delivery` is acknowledged.
-    #[must_use]
-    pub fn until_delivered(self, delivery: Delivery) -> Self {
-        Self {
-            delivery: Some(delivery),
             ..self
         }
     }
@@ -124,17 +113,10 @@ impl Vault {
         (!missing.is_empty()).then(|| format!("set {}", missing.join(" and ")))
     }
 
-    pub(super) fn writer<'a>(&'a self, ctx: &'a ToolContext) -> Result<Writer<'a>, ToolError> {
-        let wallet = self
-            .wallet
+    pub(super) fn signing_wallet(&self) -> Result<&Wallet, ToolError> {
+        self.wallet
             .as_ref()
-            .ok_or_else(|| unset(Need::Key.setting()))?;
-        Ok(Writer {
-            chain: &self.chain,
-            wallet,
-            delivery: self.delivery.as_ref(),
-            ctx,
-        })
+            .ok_or_else(|| unset(Need::Key.setting()))
     }
 
     pub(super) async fn layout(&self) -> Result<&VaultLayout, ToolError> {
@@ -144,11 +126,12 @@ impl Vault {
             .await
     }
 
-    pub(super) async fn leverage(&self) -> Result<&LeverageLayout, ToolError> {
-        let strategy = self.address(Need::Leverage)?;
-        self.leverage
-            .get_or_try_init(|| LeverageLayout::discover(&self.chain, strategy))
-            .await
+    /// The vault's layout, for a tool that also works without a vault.
+    pub(super) async fn layout_if_set(&self) -> Result<Option<&VaultLayout>, ToolError> {
+        match self.contracts.vault {
+            Some(_) => self.layout().await.map(Some),
+            None => Ok(None),
+        }
     }
 
     /// The market of `pool`, or else of the configured pool.

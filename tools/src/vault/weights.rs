@@ -6,11 +6,12 @@ use serde::Serialize;
 use tool_runtime::{ToolContext, ToolError, tool};
 
 use super::Vault;
-use super::contracts::{IRouter, IStrategy};
+use super::contracts::IRouter;
+use super::guard::Purpose;
 use super::layout::VaultLayout;
 use super::service::Need;
 use crate::chain::wire::{Call, Log, events};
-use crate::chain::write::{Operation, Plan, Terms};
+use crate::chain::write::{Operation, Plan, nothing_sent};
 use crate::chain::{Answers, Read, Reads, Transaction, decimal};
 
 #[derive(Serialize, JsonSchema)]
@@ -41,21 +42,13 @@ async fn update_strategy_target_weights(
 ) -> Result<Reweighted, ToolError> {
     let sum = u32::from(leverage_strategy_bps) + u32::from(aave_strategy_bps);
     if sum != 10_000 {
-        return Err(ToolError::invalid_argument(
-            "",
-            format!("the two weights must sum to 10000 (100%), not {sum}"),
-        ));
+        let why = format!("the two weights must sum to 10000 (100%), not {sum}");
+        return Err(nothing_sent(ToolError::invalid_argument("", why)));
     }
-    let strategies = [
-        vault.address(Need::Leverage)?,
-        vault.address(Need::AaveStrategy)?,
-    ];
-    if strategies[0] == strategies[1] {
-        return Err(ToolError::failed(
-            "STRATEGY_LEVERAGE_ADDRESS and STRATEGY_AAVE_ADDRESS are the same, so its funds would count twice",
-        ));
-    }
-    let layout = vault.layout().await?;
+    let manager = vault.manager(ctx).await?;
+    let layout = manager.layout().await?;
+    let address = |need| vault.address(need).map_err(nothing_sent);
+    let strategies = [address(Need::Leverage)?, address(Need::AaveStrategy)?];
     let mut probes = Reads::new();
     let reweighting = Reweighting {
         layout,
@@ -66,14 +59,15 @@ async fn update_strategy_target_weights(
                 .into(),
         },
         portfolio: probes.add(layout.router, IRouter::getPortfolioStateCall {}),
-        tokens: strategies.map(|strategy| probes.add(strategy, IStrategy::tokenCall {})),
     };
     let plan = Plan::new(
         "set weights",
         Call::new(layout.router, &reweighting.call),
         probes,
     );
-    let ((), transaction) = vault.writer(ctx)?.write(plan, &reweighting).await?;
+    let ((), transaction) = manager
+        .write(plan, &reweighting, Purpose::Reweighting)
+        .await?;
     Ok(Reweighted {
         transaction,
         new_weights: Weights {
@@ -87,20 +81,12 @@ struct Reweighting<'a> {
     layout: &'a VaultLayout,
     call: IRouter::setStrategiesCall,
     portfolio: Read<IRouter::getPortfolioStateCall>,
-    tokens: [Read<IStrategy::tokenCall>; 2],
 }
 
 impl Operation for Reweighting<'_> {
-    type Effect = ();
+    type Outcome = ();
 
     fn check(&self, before: &Answers) -> Result<(), ToolError> {
-        for (strategy, token) in self.call.strategies.iter().zip(self.tokens) {
-            if before.get(token)? != self.layout.asset.address {
-                return Err(ToolError::failed(format!(
-                    "the strategy {strategy} does not invest the vault's asset"
-                )));
-            }
-        }
         let current = before.get(self.portfolio)?;
         let mut funded = current
             .strategies
@@ -121,21 +107,20 @@ impl Operation for Reweighting<'_> {
         Ok(())
     }
 
-    fn effect(&self, logs: &[Log]) -> Result<(), String> {
+    fn outcome(&self, logs: &[Log]) -> Result<(), String> {
         let updated = events::<IRouter::StrategiesUpdated>(logs, self.layout.router).next();
         updated
             .map(drop)
             .ok_or_else(|| "the router left the weights as they were".to_owned())
     }
 
-    fn terms(&self, (): &(), _: &Answers, after: &Answers) -> Result<Terms, ToolError> {
+    fn terms(&self, (): &(), _: &Answers, after: &Answers) -> Result<String, ToolError> {
         // A listed strategy that cannot report its balance would break the vault for everyone.
         after.get(self.portfolio)?;
         let (leverage, aave) = (decimal(self.call.bps[0], 2), decimal(self.call.bps[1], 2));
         Ok(format!(
             "Set the targets of vault {} to {leverage}% leverage and {aave}% Aave.",
             self.layout.address
-        )
-        .into())
+        ))
     }
 }

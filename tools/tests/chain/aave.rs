@@ -58,6 +58,15 @@ async fn accounts_on_a_real_pool_are_read_correctly() {
     );
     assert_eq!(bold["aave"]["distanceToLiquidation"], "9.23%");
 
+    let efficient = check(json!({"account": market["efficient"]}))
+        .await
+        .unwrap();
+    assert_eq!(
+        (&efficient["ltv"], &efficient["level"]),
+        (&json!(0.8), &json!("safe"))
+    );
+    assert_eq!(efficient["aave"]["healthFactor"], "1.1875");
+
     let lender = check(json!({"account": market["lender"]})).await.unwrap();
     assert_eq!(
         (&lender["safe"], &lender["aave"]["healthFactor"]),

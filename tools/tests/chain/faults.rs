@@ -1,7 +1,7 @@
 //! Contracts whose transactions succeed and achieve nothing.
 
 use serde_json::{Value, json};
-use tool_runtime::ErrorKind;
+use tool_runtime::{Effect, ErrorKind};
 use tools::sandbox::OWNER;
 
 use crate::tap::{Mishap, SEND};
@@ -52,7 +52,7 @@ async fn a_rebalance_that_does_harm_is_not_sent(node: Node) {
         .refuses(
             "rebalance_vault",
             json!({}),
-            "from 54% to 86%, which is critical",
+            "from 55% to 87%, which is critical",
         )
         .await;
 }
@@ -144,11 +144,7 @@ async fn a_failed_harvest_is_an_error_or_a_warning(node: Node) {
         )
         .await;
 
-    let only_leverage = setStrategiesCall {
-        strategies: vec![world.at.leverage_strategy],
-        bps: vec!["10000".parse().unwrap()],
-    };
-    world.send(OWNER, world.at.router, only_leverage).await;
+    world.list_strategies(&[world.at.leverage_strategy]).await;
     world
         .refuses("harvest_strategy", json!({}), r#"failed: "revert""#)
         .await;
@@ -186,6 +182,15 @@ async fn a_fault_that_starts_after_the_simulation_is_reported(node: Node) {
         });
         let error = world.call(tool, arguments).await.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Failed);
+        let reverts = matches!(fault, Fault::RouterOnly);
+        assert_eq!(
+            error.effect(),
+            if reverts {
+                Effect::Nothing
+            } else {
+                Effect::Done
+            }
+        );
         assert_says(&error, "transaction 0x");
         assert_says(&error, words);
     }

@@ -39,7 +39,11 @@ async fn nothing_is_sent_without_consent_or_past_a_cap(node: Node) {
     assert_eq!(world.tap.take_sends(), 0);
     let payment = world.deposit("250").await;
     world
-        .call_as(declining, "vault_deposit", json!({"amount": "250"}))
+        .call_as(
+            declining,
+            "vault_deposit",
+            json!({"amount": "250", "repeatOf": payment["tx"]}),
+        )
         .await
         .unwrap_err();
     let [first, second, repeat]: [String; 3] = previews.lock().unwrap().clone().try_into().unwrap();
@@ -92,7 +96,7 @@ async fn terms_that_worsen_during_consent_are_not_signed(node: Node) {
     }
 
     let world = World::new(node).await.invested().await;
-    let shock = transaction(KEEPER, world.at.oracle, &setPriceCall { price: wei("110") });
+    let shock = world.price("110");
     world.tap.take_trips();
     let caller = Caller::new().approver(SlowToDecide(world.tap.clone(), shock));
     let error = world

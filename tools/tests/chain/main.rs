@@ -21,13 +21,16 @@ macro_rules! on_both_nodes {
 }
 
 mod aave;
+mod contracts;
 mod faults;
 mod guards;
+mod harm;
 mod inputs;
 mod mempool;
 mod processes;
 mod program;
 mod recovery;
+mod repeats;
 mod scenarios;
 mod tap;
 mod traffic;

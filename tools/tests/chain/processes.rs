@@ -16,9 +16,15 @@ const DEPOSIT: [&str; 4] = ["call", "vault_deposit", r#"{"amount": "5"}"#, "--ye
 async fn a_process_killed_at_any_step_pays_once(node: Node) {
     let (world, home) = (World::new(node).await, Home::new());
     home.write(".env", settings_for(&world).await);
-    let mut expected = 0;
-    // Two to learn the addresses, two simulations, then a send and a receipt for each of two transactions.
-    for (step, delivered) in (2..8).flat_map(|step| [(step, false), (step, true)]) {
+    // Every round trip of a first payment, each time with another amount.
+    world.tap.mine_instantly();
+    world.tap.take_trips();
+    home.json(&DEPOSIT).await;
+    let (steps, mut expected) = (world.tap.take_trips().len(), 5);
+    let cuts = (0..steps).flat_map(|step| [(step, false), (step, true)]);
+    for (amount, (step, delivered)) in (6..).zip(cuts) {
+        let arguments = format!(r#"{{"amount": "{amount}"}}"#);
+        let deposit = ["call", "vault_deposit", &arguments, "--yes"];
         let mut trips = 0..;
         world.tap.spoil(move |_| {
             if trips.next() == Some(step) {
@@ -27,7 +33,7 @@ async fn a_process_killed_at_any_step_pays_once(node: Node) {
                 Mishap::None
             }
         });
-        let mut process = home.command(&DEPOSIT).spawn().unwrap();
+        let mut process = home.command(&deposit).spawn().unwrap();
         tokio::select! {
             () = world.tap.hung.notified() => {}
             status = process.wait() => panic!("finished before step {step}: {status:?}"),
@@ -35,16 +41,20 @@ async fn a_process_killed_at_any_step_pays_once(node: Node) {
         process.kill().await.unwrap();
         world.tap.mend();
 
-        let retry = home.json(&DEPOSIT).await;
-        assert_eq!(retry["human"]["shares"], "5", "step {step}: {retry}");
+        let retry = home.json(&deposit).await;
+        assert_eq!(
+            retry["human"]["shares"],
+            amount.to_string(),
+            "step {step}: {retry}"
+        );
         if node == Node::Sandbox {
             assert_eq!(
                 retry["recovered"].is_string(),
-                (step, delivered) >= (6, true),
+                (step, delivered) >= (steps - 2, true),
                 "step {step}: {retry}"
             );
         }
-        expected += 5;
+        expected += amount;
         assert_eq!(world.shares().await, expected.to_string(), "step {step}");
     }
 }
@@ -69,10 +79,16 @@ async fn processes_share_one_new_sandbox() {
     );
 }
 
-/// Starts eight processes at once, and counts their distinct transactions.
+/// Starts eight processes at once, each with its own idempotency key, and counts their distinct transactions.
 async fn deposit_together(home: &Home, arguments: &[&str]) -> usize {
+    let start = |key| {
+        home.command(arguments)
+            .args(["--idempotency-key", key])
+            .spawn()
+            .unwrap()
+    };
     let mut hashes = HashSet::new();
-    for process in [(); 8].map(|()| home.command(arguments).spawn().unwrap()) {
+    for process in ["a", "b", "c", "d", "e", "f", "g", "h"].map(start) {
         let output = process.wait_with_output().await.unwrap();
         assert!(output.status.success(), "{output:?}");
         hashes.insert(

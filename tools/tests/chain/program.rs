@@ -46,7 +46,7 @@ impl Home {
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
     }
 
-    async fn says(&self, arguments: &[&str], code: i32, words: &str) -> String {
+    pub async fn says(&self, arguments: &[&str], code: i32, words: &str) -> String {
         let output = self.run(arguments).await;
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(
@@ -121,7 +121,9 @@ async fn the_sandbox_lasts_between_commands_and_survives_a_torn_write() {
         "chain.jsonl",
         fs::read_to_string(&file).unwrap() + r#"{"header":{"numb"#,
     );
-    home.json(&deposit).await;
+    home.says(&deposit, 1, "repeatOf").await;
+    home.json(&[&deposit[..], &["--idempotency-key", "again"]].concat())
+        .await;
     assert_eq!(
         home.json(&["call", "get_vault_state", "--sandbox"]).await["human"]["totalManaged"],
         "500"

@@ -1,7 +1,7 @@
 //! Lost replies, refusals and interruptions: a payment lands once, and the next write still works.
 
 use serde_json::{Value, json};
-use tool_runtime::{Call, Cancellation, ErrorKind, ToolError};
+use tool_runtime::{Call, Cancellation, Effect, ErrorKind, ToolError};
 use tools::sandbox::OWNER;
 
 use crate::tap::{Mishap, SEND, refusal};
@@ -36,7 +36,11 @@ async fn cut_off(world: &World, tool: &str, arguments: Value, delivered: bool) -
 }
 
 pub fn unknown_hash(error: &ToolError) -> String {
-    assert_eq!(error.kind(), ErrorKind::OutcomeUnknown, "{error}");
+    assert_eq!(
+        (error.kind(), error.effect()),
+        (ErrorKind::OutcomeUnknown, Effect::Unknown),
+        "{error}"
+    );
     error
         .message()
         .split(' ')
@@ -61,8 +65,7 @@ async fn a_retry_follows_up_instead_of_paying_again(node: Node) {
     );
     assert!(retry["recovered"].is_string());
     assert_eq!(world.shares().await, "5");
-    assert_eq!(deposit_five(&world).await.unwrap().get("recovered"), None);
-    assert_eq!(world.shares().await, "10");
+    assert_says(&deposit_five(&world).await.unwrap_err(), &hash);
 }
 
 async fn a_transaction_that_never_arrived_gives_up_its_nonce(node: Node) {
@@ -97,7 +100,7 @@ async fn a_transaction_that_never_arrived_gives_up_its_nonce(node: Node) {
 }
 
 /// The parameters of the last attempt to send a transaction.
-fn last_send(world: &World) -> Value {
+pub fn last_send(world: &World) -> Value {
     let trips = world.tap.take_trips();
     let send = trips
         .iter()
@@ -109,10 +112,10 @@ fn last_send(world: &World) -> Value {
 
 async fn any_one_lost_message_pays_once(node: Node) {
     let world = World::new(node).await;
-    world.run("get_vault_state").await;
-    let mut expected = 0;
-    // Two simulations, then a send and a receipt for the approval and for the deposit.
-    for (step, delivered) in (0..6).flat_map(|step| [(step, false), (step, true)]) {
+    let mut last = world.deposit("5").await;
+    let mut expected = 5;
+    // Two simulations, the approval and its receipt, a third simulation, the deposit and its receipt.
+    for (step, delivered) in (0..7).flat_map(|step| [(step, false), (step, true)]) {
         let mut trips = 0..;
         world
             .tap
@@ -121,9 +124,12 @@ async fn any_one_lost_message_pays_once(node: Node) {
                 (true, true) => Mishap::LoseReply,
                 (true, false) => Mishap::LoseRequest,
             });
-        if deposit_five(&world).await.is_err() {
-            deposit_five(&world).await.unwrap();
-        }
+        let again = json!({"amount": "5", "repeatOf": last["tx"]});
+        last = match world.call("vault_deposit", again.clone()).await {
+            Ok(payment) => payment,
+            Err(_) => world.ok("vault_deposit", again).await,
+        };
+        world.tap.mend();
         expected += 5;
         assert_eq!(world.shares().await, expected.to_string(), "step {step}");
     }
@@ -240,12 +246,12 @@ async fn a_nonce_taken_from_outside_is_noticed(node: Node) {
 
     // The owner's own wallet "speeds it up": the same deposit under another hash.
     alloy_sol_types::sol! { function deposit(uint256 amount); }
-    cut_off(&world, "vault_deposit", json!({"amount": "5"}), false).await;
+    cut_off(&world, "vault_deposit", json!({"amount": "6"}), false).await;
     world
-        .send(OWNER, world.at.vault, depositCall { amount: wei("5") })
+        .send(OWNER, world.at.vault, depositCall { amount: wei("6") })
         .await;
-    assert!(deposit_five(&world).await.unwrap()["recovered"].is_string());
-    assert_eq!(world.shares().await, "10");
+    assert!(world.deposit("6").await["recovered"].is_string());
+    assert_eq!(world.shares().await, "11");
 }
 
 async fn a_missing_receipt_is_not_taken_for_a_failure(node: Node) {
@@ -276,7 +282,12 @@ async fn a_lagging_node_does_not_pass_one_payment_off_as_two(node: Node) {
         Some(0 | 1) => Mishap::Answer("eth_getTransactionCount", Ok(spent.clone())),
         _ => Mishap::None,
     });
-    let second = deposit_five(&world).await.unwrap();
+    let second = world
+        .ok(
+            "vault_deposit",
+            json!({"amount": "5", "repeatOf": first["tx"]}),
+        )
+        .await;
     assert_eq!(world.shares().await, "10");
     assert_eq!(first.get("repeated"), None);
     let repeated = second["repeated"].as_str().unwrap();

@@ -3,7 +3,7 @@
 use alloy_primitives::U256;
 use serde_json::{Value, json};
 use tool_runtime::Caller;
-use tools::sandbox::{Blueprint, KEEPER, OWNER};
+use tools::sandbox::{Blueprint, KEEPER};
 use tools::vault::{Contracts, Vault};
 
 use crate::world::*;
@@ -30,18 +30,7 @@ async fn a_price_shock_is_found_and_repaired(node: Node) {
         deposit["human"],
         json!({"amount": "1000", "shares": "1000"})
     );
-    assert_eq!(
-        world
-            .view(
-                world.at.asset,
-                allowanceCall {
-                    owner: OWNER,
-                    spender: world.at.vault
-                }
-            )
-            .await,
-        U256::ZERO
-    );
+    assert_eq!(world.allowance().await, U256::ZERO);
     let state = world.run("get_vault_state").await;
     assert_eq!(state["raw"]["totalAssets"], "1000000000000000000000");
     assert_eq!(
@@ -275,21 +264,11 @@ async fn weights_change_but_never_drop_a_funded_strategy(node: Node) {
 
     // A third strategy takes the funded one's place in the settings.
     let create_strategy = Blueprint::default().plan().1.swap_remove(8).data;
-    let nonce: alloy_primitives::U64 = serde_json::from_value(
-        world
-            .tap
-            .rpc("eth_getTransactionCount", json!([KEEPER, "latest"]))
-            .await,
-    )
-    .unwrap();
-    world
-        .tap
-        .transact(json!({"from": KEEPER, "data": create_strategy}))
-        .await;
+    let third = world.create(&create_strategy, &[]).await;
     for (aave_strategy, words) in [
-        (KEEPER.create(nonce.to()), "would drop the strategy"),
+        (third, "would drop the strategy"),
         (KEEPER, "is it the right contract"),
-        (world.at.leverage_strategy, "count twice"),
+        (world.at.leverage_strategy, "not one that only lends"),
     ] {
         let contracts = Contracts {
             aave_strategy: Some(aave_strategy),

@@ -70,11 +70,15 @@ async fn fifty_concurrent_deposits_each_land_once(node: Node) {
     let world = World::new(node).await;
     let nonce = world.nonce().await;
     let mut deposits = tokio::task::JoinSet::new();
-    for _ in 0..50 {
+    for key in 0..50 {
         let registry = world.registry.clone();
         deposits.spawn(async move {
             registry
-                .run(Call::new("vault_deposit", json!({"amount": "2"})).caller(approving()))
+                .run(
+                    Call::new("vault_deposit", json!({"amount": "2"}))
+                        .caller(approving())
+                        .idempotency_key(format!("{key}")),
+                )
                 .await
         });
     }

@@ -1,114 +1,112 @@
-//! A payment whose result reaches nobody is reported to the retry, and not made again.
+//! A payment whose result reaches nobody is not made again by its retry.
 
-use std::process::Stdio;
+use std::sync::Arc;
 
-use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use serde_json::json;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
-use tokio::process::Child;
+use tokio::sync::Notify;
 
 use crate::program::{Home, settings_for};
-use crate::tap::{Mishap, SEND};
-use crate::world::{Node, World};
+use crate::tap::Mishap;
+use crate::world::{Node, World, wei};
 
-const DEPOSIT: [&str; 4] = ["call", "vault_deposit", r#"{"amount": "5"}"#, "--yes"];
-const SERVE: [&str; 3] = ["serve", "--approve", "vault_deposit"];
-const REQUEST: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"vault_deposit","arguments":{"amount":"5"}}}"#;
-const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}"#;
+on_both_nodes!(five_hundred_deposits_that_drop_or_stall_each_pay_once);
 
-async fn set_up() -> (World, Home) {
-    let (world, home) = (World::new(Node::Sandbox).await, Home::new());
-    world.approve_all().await;
-    home.write(".env", settings_for(&world).await);
-    (world, home)
-}
-
-async fn assert_recovered(world: &World, home: &Home) {
-    let retry = home.json(&DEPOSIT).await;
-    assert!(retry["recovered"].is_string(), "{retry}");
-    assert_eq!(world.shares().await, "5");
-}
-
-/// Hides every receipt until the tap is mended, and signals `hung` at the send.
-fn withhold_receipts(world: &World) {
-    let sent = world.tap.hung.clone();
-    world.tap.spoil(move |methods| {
-        if methods.contains(&SEND) {
-            sent.notify_one();
-        }
-        Mishap::Answer("eth_getTransactionReceipt", Ok(Value::Null))
-    });
-}
-
-/// Asks a server on stdio for a deposit, and ends its input.
-async fn ask_over_stdio(home: &Home) -> Child {
-    let mut server = home.command(&SERVE).stdin(Stdio::piped()).spawn().unwrap();
-    let lines = format!("{INITIALIZE}\n{REQUEST}\n");
-    let mut input = server.stdin.take().unwrap();
-    input.write_all(lines.as_bytes()).await.unwrap();
-    server
-}
+const TOKEN: &str = "a-token-that-is-long-enough-0123456789";
+/// A client's disconnect cancels the call in the second version, and not in the first.
+const VERSIONS: [&str; 2] = ["2025-06-18", "2026-07-28"];
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_result_that_could_not_be_printed() {
-    let (world, home) = set_up().await;
+    let (world, home) = (World::new(Node::Sandbox).await, Home::new());
+    home.write(".env", settings_for(&world).await);
+    let deposit = ["call", "vault_deposit", r#"{"amount": "5"}"#, "--yes"];
     let (_, unread) = std::io::pipe().unwrap();
-    let status = home.command(&DEPOSIT).stdout(unread).status().await;
+    let status = home.command(&deposit).stdout(unread).status().await;
     assert_eq!(status.unwrap().code(), Some(1));
-    assert_recovered(&world, &home).await;
+    home.says(&deposit, 1, "brought 5 shares").await;
+    assert_eq!(world.shares().await, "5");
 }
 
-#[cfg(target_os = "linux")]
-#[tokio::test(flavor = "multi_thread")]
-async fn a_stdio_client_that_dies_while_the_payment_is_mined() {
-    let (world, home) = set_up().await;
-    withhold_receipts(&world);
-    let mut server = ask_over_stdio(&home).await;
-    let mut output = BufReader::new(server.stdout.take().unwrap()).lines();
-    output.next_line().await.unwrap();
-    world.tap.hung.notified().await;
-    drop(output);
-    world.tap.mend();
-    server.wait().await.unwrap();
-    assert_recovered(&world, &home).await;
+async fn request_deposit(address: &str, version: &str, id: u64, amount: &str) -> TcpStream {
+    let mut params = json!({"name": "vault_deposit", "arguments": {"amount": amount}});
+    if version == VERSIONS[1] {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": version,
+            "io.modelcontextprotocol/clientCapabilities": {},
+        });
+    }
+    let body =
+        json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}).to_string();
+    let request = format!(
+        "POST /mcp HTTP/1.1\r\nHost: {address}\r\nAuthorization: Bearer {TOKEN}\r\nConnection: close\r\n\
+         MCP-Protocol-Version: {version}\r\nMcp-Method: tools/call\r\nMcp-Name: vault_deposit\r\n\
+         Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    let mut client = TcpStream::connect(address).await.unwrap();
+    client.write_all(request.as_bytes()).await.unwrap();
+    client
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_stdio_client_that_only_ends_its_input_has_heard() {
-    let (world, home) = set_up().await;
-    let server = ask_over_stdio(&home).await;
-    server.wait_with_output().await.unwrap();
-    assert_eq!(home.json(&DEPOSIT).await.get("recovered"), None);
-    assert_eq!(world.shares().await, json!("10"));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_legacy_http_client_that_disconnects_without_cancelling() {
-    const TOKEN: &str = "a-token-that-is-long-enough-0123456789";
-    let (world, home) = set_up().await;
-    withhold_receipts(&world);
+async fn five_hundred_deposits_that_drop_or_stall_each_pay_once(node: Node) {
+    let (world, home) = (World::new(node).await, Home::new());
+    home.write(".env", settings_for(&world).await);
     let mut server = home
-        .command(&[&SERVE[..], &["--http", "127.0.0.1:0"]].concat())
+        .command(&[
+            "serve",
+            "--approve",
+            "vault_deposit",
+            "--http",
+            "127.0.0.1:0",
+        ])
         .env("TOOL_RUNTIME_TOKENS", format!("default={TOKEN}"))
         .spawn()
         .unwrap();
     let mut notes = BufReader::new(server.stderr.take().unwrap()).lines();
     let serving = notes.next_line().await.unwrap().unwrap();
     let address = serving.split('/').nth(2).expect(&serving);
+    tokio::spawn(async move { while let Ok(Some(_)) = notes.next_line().await {} });
 
-    let mut client = TcpStream::connect(address).await.unwrap();
-    let request = format!(
-        "POST /mcp HTTP/1.1\r\nHost: {address}\r\nAuthorization: Bearer {TOKEN}\r\nMCP-Protocol-Version: 2025-06-18\r\n\
-         Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{REQUEST}",
-        REQUEST.len()
+    let mut random = fastrand::Rng::with_seed(12);
+    let (mut expected, mut refused) = (alloy_primitives::U256::ZERO, 0);
+    for number in 1..=500 {
+        let (amount, version) = (format!("{number}e-3"), VERSIONS[random.usize(..2)]);
+        // The client gives up at one of the deposit's seven round trips, or as the reply comes.
+        let (moment, gives_up, mut trips) = (random.usize(..9), Arc::new(Notify::new()), 0..);
+        let signal = gives_up.clone();
+        world.tap.spoil(move |_| {
+            if trips.next() == Some(moment) {
+                signal.notify_one();
+            }
+            Mishap::None
+        });
+        let client = request_deposit(address, version, 2 * number, &amount).await;
+        tokio::select! {
+            () = gives_up.notified() => {}
+            _ = client.readable() => {}
+        }
+        let _stalled = random.bool().then_some(client);
+
+        let mut reply = String::new();
+        let mut retry = request_deposit(address, version, 2 * number + 1, &amount).await;
+        retry.read_to_string(&mut reply).await.unwrap();
+        let was_refused = reply.contains("repeatOf");
+        assert!(was_refused || reply.contains("gasUsed"), "{reply}");
+        refused += usize::from(was_refused);
+        expected += wei(&amount);
+        world.tap.mend();
+        let shares = world.run("get_user_balances").await["raw"]["shares"].take();
+        assert_eq!(
+            shares,
+            expected.to_string(),
+            "deposit {number}, at {moment}"
+        );
+        world.tap.take_trips();
+    }
+    assert!(
+        refused > 0 && refused < 500,
+        "both endings occur: {refused}"
     );
-    client.write_all(request.as_bytes()).await.unwrap();
-    world.tap.hung.notified().await;
-    // The server closes its side once it has noticed.
-    client.shutdown().await.unwrap();
-    tokio::io::copy(&mut client, &mut tokio::io::sink())
-        .await
-        .unwrap();
-    world.tap.mend();
-    assert_recovered(&world, &home).await;
 }

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use alloy_primitives::{Address, Bytes, U64, U256, hex};
 use alloy_sol_types::{SolCall, sol};
 use serde_json::{Value, json};
-use tool_runtime::{Call, Caller, Decision, Registry, ToolError};
+use tool_runtime::{Call, Caller, Decision, Effect, Registry, ToolError};
 use tools::chain::{Amount, Chain, Wallet};
 use tools::sandbox::{Blueprint, CHAIN_ID, Deployment, KEEPER, OWNER, OWNER_KEY, Sandbox};
 use tools::vault::Vault;
@@ -44,6 +44,9 @@ pub enum Fault {
     IgnoresSettings,
     WantsSpareGas,
     KeepsFunds,
+    Closed,
+    LosesSome,
+    LosesMuch,
 }
 
 pub struct Anvil {
@@ -104,11 +107,20 @@ impl World {
 
     /// The contracts behave until a fault is switched on.
     pub async fn faulty(node: Node) -> Self {
-        let code = |text: &str| Bytes::from(hex::decode(text.trim()).unwrap());
         let blueprint = Blueprint {
             vault: code(include_str!("faulty/FaultyVault.hex")),
             router: code(include_str!("faulty/FaultyRouter.hex")),
             leverage_strategy: code(include_str!("faulty/FaultyLeverage.hex")),
+            ..Blueprint::default()
+        };
+        Self::with(node, blueprint).await
+    }
+
+    /// With a leverage strategy that behaves as MetaVault's deployed one does.
+    pub async fn metavault(node: Node) -> Self {
+        let blueprint = Blueprint {
+            router: code(include_str!("faulty/FaultyRouter.hex")),
+            leverage_strategy: code(include_str!("faulty/MetaVaultLeverage.hex")),
             ..Blueprint::default()
         };
         Self::with(node, blueprint).await
@@ -174,12 +186,18 @@ impl World {
         self.ok(tool, json!({})).await
     }
 
-    /// Asserts that the call fails with these words, and that nothing reaches the node's mempool.
+    /// Asserts that the call fails with these words, that nothing reaches the node's mempool, and
+    /// that a write says so.
     pub async fn refuses(&self, tool: &str, arguments: Value, words: &str) -> ToolError {
         self.tap.take_trips();
         let error = self.call(tool, arguments).await.expect_err(tool);
         assert_says(&error, words);
         assert_eq!(self.tap.take_sends(), 0, "{error}");
+        let is_write = self
+            .registry
+            .get(tool)
+            .is_ok_and(|tool| !tool.definition().read_only);
+        assert!(!is_write || error.effect() == Effect::Nothing, "{error:?}");
         error
     }
 
@@ -231,13 +249,39 @@ impl World {
         .await;
     }
 
+    pub async fn allowance(&self) -> U256 {
+        let (owner, spender) = (OWNER, self.at.vault);
+        self.view(self.at.asset, allowanceCall { owner, spender })
+            .await
+    }
+
+    pub fn price(&self, price: &str) -> Value {
+        transaction(KEEPER, self.at.oracle, &setPriceCall { price: wei(price) })
+    }
+
     pub async fn set_price(&self, price: &str) {
-        self.send(KEEPER, self.at.oracle, setPriceCall { price: wei(price) })
+        self.tap.transact(self.price(price)).await;
+    }
+
+    /// Replaces the router's list, with equal weights.
+    pub async fn list_strategies(&self, strategies: &[Address]) {
+        let bps = vec![U256::from(10_000 / strategies.len()); strategies.len()];
+        let strategies = strategies.to_vec();
+        self.send(OWNER, self.at.router, setStrategiesCall { strategies, bps })
             .await;
     }
 
+    pub async fn create(&self, code: &[u8], arguments: &[u8]) -> Address {
+        let address = OWNER.create(self.nonce().await);
+        let data = Bytes::from([code, arguments].concat());
+        self.tap
+            .transact(json!({"from": OWNER, "data": data}))
+            .await;
+        address
+    }
+
     pub fn fault(&self, fault: Fault) -> Value {
-        let contract = if matches!(fault, Fault::KeepsFunds) {
+        let contract = if matches!(fault, Fault::KeepsFunds | Fault::Closed) {
             self.at.vault
         } else {
             self.at.leverage_strategy
@@ -261,7 +305,11 @@ impl World {
     }
 }
 
-fn registry(vault: Vault) -> Registry {
+pub fn code(text: &str) -> Bytes {
+    hex::decode(text.trim()).unwrap().into()
+}
+
+pub fn registry(vault: Vault) -> Registry {
     tools::vault::tools(vault).build().unwrap()
 }
 

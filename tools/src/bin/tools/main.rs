@@ -9,7 +9,6 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tool_runtime::{Registry, cli, secrets};
-use tools::chain::Delivery;
 use tools::sandbox::Sandbox;
 use tools::vault::Vault;
 
@@ -101,27 +100,15 @@ fn run() -> Result<ExitCode, Failure> {
         .chain(&sandbox_file)
         .for_each(secrets::hide_file);
 
-    let delivery = Delivery::default();
-    let vault = match command {
-        cli::Command::Call(_) => vault.map(|vault| vault.until_delivered(delivery.clone())),
-        _ => vault,
-    };
     let tools = tools::packs::add(
         tools::vault::tools(vault).merge(controls),
         &packs,
         !options.imported_files().is_empty(),
         setting,
     )?;
-    let tools = tools.store(store.clone());
-    Ok(cli::block_on(async {
-        let code = command.run::<Cli>(&options, tools).await;
-        if code == ExitCode::SUCCESS
-            && let Err(error) = delivery.acknowledge(store).await
-        {
-            eprintln!("warning: the next identical call will only report this payment: {error}");
-        }
-        code
-    }))
+    Ok(cli::block_on(
+        command.run::<Cli>(&options, tools.store(store)),
+    ))
 }
 
 fn sandbox_file(environment: &Environment) -> Option<PathBuf> {

@@ -1,80 +1,66 @@
-//! What an approver is shown.
+//! What an approver is shown, and holding the write to it.
 
-use std::time::{Duration, SystemTime};
+use alloy_primitives::U256;
+use tool_runtime::{Effect, ToolError};
 
-use alloy_primitives::{B256, U256};
-use serde::{Deserialize, Serialize};
-use tool_runtime::{Scope, ToolError};
-
-use super::rehearsal::Rehearsal;
-use super::{Plan, Writer};
+use super::rehearsal::{AMPLE_GAS, Rehearsal};
+use super::{Operation, Plan, Writer, nothing_sent};
 use crate::chain::decimal;
 
-const LAST_PAYMENT: &str = "last-payment";
-const REPEAT_WINDOW: Duration = Duration::from_secs(3600);
+/// What was agreed to.
+pub(super) struct Consent {
+    pub shown: Rehearsal,
+    /// The most that may still be spent on gas.
+    pub budget: U256,
+}
 
-/// A result can be lost after the tool has returned it. Only the approver can tell the retry of
-/// such a payment from a second payment, so the approver is told.
-#[derive(Serialize, Deserialize)]
-struct LastPayment {
-    intent: B256,
-    hash: B256,
-    at: SystemTime,
+impl Consent {
+    pub fn least_proceeds(&self) -> U256 {
+        self.shown.proceeds - self.shown.proceeds / U256::from(100)
+    }
+
+    pub fn covers(&self, current: &Rehearsal) -> Result<(), ToolError> {
+        let was_shown = |warning| self.shown.impact.warnings.contains(warning);
+        if current.proceeds < self.least_proceeds()
+            || !current.impact.warnings.iter().all(was_shown)
+        {
+            return Err(ToolError::failed(format!(
+                "the terms have worsened since consent was asked, and are now: {} Call again to accept them",
+                current.describe()
+            )));
+        }
+        Ok(())
+    }
 }
 
 impl Writer<'_> {
     pub(super) async fn ask_consent(
         self,
-        plan: &Plan,
-        shown: &Rehearsal,
-        budget: U256,
-    ) -> Result<(), ToolError> {
-        let place = if shown.origin.sandbox {
-            "the sandbox".to_owned()
-        } else {
-            format!("chain {}", shown.origin.id)
+        plan: &Plan<'_>,
+        operation: &impl Operation,
+        tip_floor: u128,
+    ) -> Result<Consent, ToolError> {
+        let repetition = self.check_repeat(plan).await.map_err(nothing_sent)?;
+        let shown = self.rehearse(plan, operation, AMPLE_GAS).await;
+        let shown = shown.map_err(nothing_sent)?;
+        let budget = shown
+            .fees(tip_floor)
+            .budget(shown.gas_with_approval(), self.wallet.max_fee)
+            .map_err(nothing_sent)?;
+        let place = match shown.origin.sandbox {
+            true => "the sandbox".to_owned(),
+            false => format!("chain {}", shown.origin.id),
         };
-        let (summary, signer, fee) = (
-            &shown.terms.summary,
-            self.wallet.address(),
-            decimal(budget, 18),
-        );
+        let (terms, signer, fee) = (shown.describe(), self.wallet.address(), decimal(budget, 18));
         let mut preview = format!(
-            "{summary}\nSigned by {signer} on {place}. Gas costs at most {fee} of the chain's coin."
+            "{terms}\nSigned by {signer} on {place}. Gas costs at most {fee} of the chain's coin."
         );
-        if let Some(repetition) = self.repetition(plan, None).await? {
-            preview += &format!("\n{repetition}");
+        preview.extend(repetition.map(|repetition| format!("\n{repetition}")));
+        match shown.impact.warnings.is_empty() {
+            true => self.ctx.confirm(preview).await,
+            false => self.ctx.confirm_in_person(preview).await,
         }
-        self.ctx.confirm(preview).await
-    }
-
-    /// Says so if the user's last payment was recent and the same, and is not the transaction `own`.
-    pub(super) async fn repetition(
-        self,
-        plan: &Plan,
-        own: Option<B256>,
-    ) -> Result<Option<String>, ToolError> {
-        let journal = self.ctx.journal(Scope::User);
-        let last: Option<LastPayment> = journal.get(&self.key(LAST_PAYMENT)).await?;
-        let repeated = last.filter(|last| {
-            last.intent == self.intent(plan)
-                && Some(last.hash) != own
-                && last.at.elapsed().unwrap_or_default() < REPEAT_WINDOW
-        });
-        Ok(repeated.map(|LastPayment { hash, .. }| {
-            format!("The same payment was made within the last hour, in transaction {hash}.")
-        }))
-    }
-
-    pub(super) async fn remember_payment(self, plan: &Plan, hash: B256) -> Result<(), ToolError> {
-        let payment = LastPayment {
-            intent: self.intent(plan),
-            hash,
-            at: SystemTime::now(),
-        };
-        self.ctx
-            .journal(Scope::User)
-            .put(&self.key(LAST_PAYMENT), &payment)
-            .await
+        .map_err(|refusal| refusal.with_effect(Effect::Nothing))?;
+        Ok(Consent { shown, budget })
     }
 }

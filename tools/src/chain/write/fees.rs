@@ -29,12 +29,12 @@ pub(super) struct Fees {
 }
 
 impl Fees {
-    /// The most that the call may spend: a round figure with room to spare, so that it is the same
+    /// The most that the call may spend: a power of ten with room to spare, so that it is the same
     /// from one block to the next and still enough once consent has come.
     pub fn budget(&self, gas: u64, cap: Option<U256>) -> Result<U256, ToolError> {
-        let roomy = round_up(
-            (U256::from(self.base) + U256::from(self.tip)) * U256::from(gas) * U256::from(2),
-        );
+        let double =
+            (U256::from(self.base) + U256::from(self.tip)) * U256::from(gas) * U256::from(2);
+        let roomy = U256::from(10).pow(U256::from(double.to_string().len()));
         let least = self.least() * U256::from(gas);
         match cap {
             Some(cap) if cap < least => {
@@ -76,14 +76,4 @@ impl Fees {
     fn least(&self) -> U256 {
         U256::from(self.base) + U256::from(self.base / 4) + U256::from(self.tip)
     }
-}
-
-/// The next of 1, 2, 5, 10, 20, 50 and so on.
-fn round_up(value: U256) -> U256 {
-    let magnitude = U256::from(10).pow(U256::from(value.to_string().len() - 1));
-    [1, 2, 5, 10]
-        .into_iter()
-        .map(|step| magnitude * U256::from(step))
-        .find(|round| *round >= value)
-        .unwrap_or(value)
 }

@@ -1,8 +1,7 @@
 //! Waiting for a node that has not yet seen this account's last transaction.
 //!
 //! Behind a load balancer, the next request may reach a node that is a block behind the one that
-//! gave a receipt. It would offer a spent nonce, and an identical payment signed with that nonce
-//! would be reported as made on the strength of the first one's receipt.
+//! gave a receipt. It would offer a spent nonce, and simulate on a state that is gone.
 
 use std::time::{Duration, SystemTime};
 
@@ -35,14 +34,14 @@ impl Writer<'_> {
     /// Confirms the rehearsal, on a node that has caught up.
     pub(super) async fn rehearse_caught_up(
         self,
-        plan: &Plan,
+        plan: &Plan<'_>,
         operation: &impl Operation,
-        shown: &Rehearsal,
+        gas: u64,
     ) -> Result<Rehearsal, ToolError> {
         let journal = self.ctx.journal(Scope::Store);
         let last: Option<LastMined> = journal.get(&self.key(LAST_MINED)).await?;
         loop {
-            let current = self.confirm_rehearsal(plan, operation, shown).await?;
+            let current = self.confirm_rehearsal(plan, operation, gas).await?;
             let is_behind = last.as_ref().is_some_and(|last| {
                 let age = last.at.elapsed().unwrap_or_else(|ahead| ahead.duration());
                 current.mined_nonce <= last.nonce && age < LONGEST_LAG

@@ -1,114 +1,32 @@
 //! The one path that every write takes:
-//! check the chain id → simulate → preview and consent → sign → record → send → receipt → verify.
+//! follow up → simulate → consent → simulate again → sign → record → send → receipt → verify.
+//!
+//! Every error that leaves it states its [`Effect`].
 
+mod allowance;
 mod consent;
-mod delivery;
 mod fees;
 mod lag;
 mod outbox;
+mod plan;
 mod rehearsal;
+mod repeats;
+mod signing;
 mod tracking;
 
-use alloy_consensus::TxEip1559;
-use alloy_primitives::{Address, B256, U256, keccak256};
+use alloy_primitives::{B256, U256, keccak256};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
-use tool_runtime::{ErrorKind, ToolContext, ToolError};
+use tool_runtime::{Effect, ErrorKind, ToolContext, ToolError};
 
-pub use self::delivery::Delivery;
-use self::outbox::{Outbox, Sent, Stage};
+use self::outbox::Outbox;
+pub(crate) use self::plan::{Approval, Guard, Impact, Operation, Payment, Plan};
 use self::rehearsal::AMPLE_GAS;
 use super::node::Batch;
 use super::read::revert_reason;
-use super::wire::{Call, Log, Receipt};
-use super::{Answers, Chain, IERC20, Origin, Reads, Wallet};
-
-/// What a write would send.
-pub(crate) struct Plan {
-    /// A verb, such as `deposit`. With the call and the user, it is how a retry is recognised.
-    pub action: &'static str,
-    pub call: Call,
-    /// Whether doing it again would pay again, rather than find nothing left to do.
-    pub is_payment: bool,
-    pub approval: Option<Approval>,
-    /// Read before and after the call in each simulation.
-    pub probes: Reads,
-}
-
-impl Plan {
-    pub fn new(action: &'static str, call: Call, probes: Reads) -> Self {
-        Self {
-            action,
-            call,
-            is_payment: false,
-            approval: None,
-            probes,
-        }
-    }
-}
-
-/// The allowance that the call needs.
-pub(crate) struct Approval {
-    pub token: Address,
-    pub spender: Address,
-    pub value: U256,
-}
-
-impl Approval {
-    fn call(&self) -> Call {
-        Call::new(
-            self.token,
-            &IERC20::approveCall {
-                spender: self.spender,
-                value: self.value,
-            },
-        )
-    }
-}
-
-/// What an approver is asked to agree to.
-pub(crate) struct Terms {
-    pub summary: String,
-    /// What a payment brings in. Nothing is signed if it has fallen by over 1% since consent.
-    pub proceeds: U256,
-}
-
-impl From<String> for Terms {
-    fn from(summary: String) -> Self {
-        Self {
-            summary,
-            proceeds: U256::ZERO,
-        }
-    }
-}
-
-/// The judgements that are particular to one kind of write.
-pub(crate) trait Operation: Sync {
-    type Effect: Send;
-
-    /// Refuses for a reason that is clearer than the revert would be.
-    fn check(&self, _before: &Answers) -> Result<(), ToolError> {
-        Ok(())
-    }
-
-    /// What a revert means here, if its own words do not say.
-    fn interpret(&self, _revert: &str, _before: &Answers) -> Option<&'static str> {
-        None
-    }
-
-    /// What the transaction achieved. It judges the simulation and then the receipt, from logs
-    /// alone, since those are exact and still there when a retry comes a week later.
-    fn effect(&self, logs: &[Log]) -> Result<Self::Effect, String>;
-
-    /// Describes the simulated outcome, or refuses one that does harm.
-    fn terms(
-        &self,
-        effect: &Self::Effect,
-        before: &Answers,
-        after: &Answers,
-    ) -> Result<Terms, ToolError>;
-}
+use super::wire::{Call, Receipt};
+use super::{Chain, Origin, Wallet};
 
 /// A mined transaction whose effect was verified.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -131,107 +49,80 @@ pub struct Transaction {
 /// Everything that a write needs.
 #[derive(Clone, Copy)]
 pub(crate) struct Writer<'a> {
-    pub chain: &'a Chain,
+    chain: &'a Chain,
     pub wallet: &'a Wallet,
-    pub delivery: Option<&'a Delivery>,
-    pub ctx: &'a ToolContext,
+    ctx: &'a ToolContext,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// From here until something is signed, a call that is cut off is known to have done nothing.
+    pub fn new(chain: &'a Chain, wallet: &'a Wallet, ctx: &'a ToolContext) -> Self {
+        let cut_off = ToolError::new(ErrorKind::Cancelled, "the call was cancelled or timed out");
+        ctx.if_interrupted(nothing_sent(cut_off));
+        Self { chain, wallet, ctx }
+    }
+
     pub async fn write<O: Operation>(
         self,
-        plan: Plan,
+        plan: &Plan<'_>,
         operation: &O,
-    ) -> Result<(O::Effect, Transaction), ToolError> {
-        let intent = self.intent(&plan);
+    ) -> Result<(O::Outcome, Transaction), ToolError> {
+        let intent = self.intent(plan);
 
         // A retry must find its transaction before simulating, or it would be judged on the state
         // that its own first attempt left behind.
         let mut tip_floor = 0;
-        if Outbox::has_entries(self).await? {
-            let mut outbox = Outbox::lock(self).await?;
-            if let Some(receipt) = outbox.follow_up(intent).await? {
-                return self.conclude(outbox, &plan, operation, receipt, true).await;
+        if Outbox::has_entries(self).await.map_err(nothing_sent)? {
+            let (mut outbox, earlier) = Outbox::settle(self, intent).await?;
+            if let Some(receipt) = earlier {
+                return self
+                    .conclude(&mut outbox, plan, operation, receipt, None)
+                    .await;
             }
             tip_floor = outbox.tip_floor;
         }
 
-        // The account is not locked while someone decides, so the rehearsal is repeated afterwards.
-        let shown = self
-            .rehearse(&plan, operation, AMPLE_GAS)
-            .await
-            .map_err(nothing_sent)?;
-        let budget = shown
-            .fees(tip_floor)
-            .budget(shown.gas_with_approval(), self.wallet.max_fee)
-            .map_err(nothing_sent)?;
-        self.ask_consent(&plan, &shown, budget).await?;
-
-        let mut outbox = Outbox::lock(self).await?;
-        if let Some(receipt) = outbox.follow_up(intent).await? {
-            return self.conclude(outbox, &plan, operation, receipt, true).await;
+        // The account is not locked while someone decides, so every check is repeated afterwards.
+        let consent = self.ask_consent(plan, operation, tip_floor).await?;
+        let (mut outbox, earlier) = Outbox::settle(self, intent).await?;
+        if let Some(receipt) = earlier {
+            return self
+                .conclude(&mut outbox, plan, operation, receipt, None)
+                .await;
         }
-        let current = self
-            .rehearse_caught_up(&plan, operation, &shown)
-            .await
-            .map_err(nothing_sent)?;
-        let mut nonce = current
-            .next_nonce(outbox.abandoned_nonce())
-            .map_err(nothing_sent)?;
-        let price = current
-            .fees(outbox.tip_floor)
-            .price(current.gas_needed(), budget, current.balance)
-            .map_err(nothing_sent)?;
-
-        let mut sign = |call: &Call, gas_limit, action: &str, intent: Option<B256>| {
-            let (hash, raw) = self.wallet.sign(TxEip1559 {
-                chain_id: self.wallet.chain_id,
-                nonce,
-                gas_limit,
-                max_fee_per_gas: price.max_fee,
-                max_priority_fee_per_gas: price.tip,
-                to: call.to.into(),
-                input: call.data.clone(),
-                ..TxEip1559::default()
-            })?;
-            let is_payment = plan.is_payment && intent.is_some();
-            let (action, call, signed_at) = (
-                action.to_owned(),
-                call.clone(),
-                current.origin.block.saturating_sub(1),
-            );
-            let sent = Sent {
-                intent,
-                is_payment,
-                action,
-                call,
-                nonce,
-                price,
-                hash,
-                signed_at,
-                signed_time: current.timestamp,
-                stage: Stage::InFlight,
-            };
-            nonce += 1;
-            Ok::<_, ToolError>((sent, raw))
-        };
-        if let Some(approval) = plan.approval.as_ref().filter(|_| current.needs_approval) {
-            let receipt = outbox
-                .send(sign(
-                    &approval.call(),
-                    current.approval_gas,
-                    "approve",
-                    None,
-                )?)
-                .await?;
-            outbox.forget(receipt.transaction_hash).await?;
-            self.succeeded(&approval.call(), &receipt).await?;
+        let ready = self.get_ready(&outbox, plan, operation, &consent).await;
+        let ready = ready.map_err(nothing_sent)?;
+        match plan.approval.filter(|_| ready.rehearsal.needs_approval) {
+            Some(approval) => {
+                self.approve_and_send(&mut outbox, plan, operation, consent, approval, ready)
+                    .await
+            }
+            None => {
+                self.send(&mut outbox, plan, operation, &consent, &ready)
+                    .await
+            }
         }
-        let receipt = outbox
-            .send(sign(&plan.call, current.gas, plan.action, Some(intent))?)
-            .await?;
-        self.conclude(outbox, &plan, operation, receipt, false)
-            .await
+    }
+
+    async fn send<O: Operation>(
+        self,
+        outbox: &mut Outbox<'_>,
+        plan: &Plan<'_>,
+        operation: &O,
+        consent: &consent::Consent,
+        ready: &signing::Ready,
+    ) -> Result<(O::Outcome, Transaction), ToolError> {
+        let (mut sent, raw) = self.sign(ready, &plan.call, ready.rehearsal.gas, plan.action)?;
+        (sent.intent, sent.is_payment) = (Some(self.intent(plan)), plan.payment.is_some());
+        let receipt = outbox.send((sent, raw)).await?;
+        self.conclude(
+            outbox,
+            plan,
+            operation,
+            receipt,
+            Some(consent.least_proceeds()),
+        )
+        .await
     }
 
     /// Names a record or a lock of this account on this chain.
@@ -248,53 +139,55 @@ impl Writer<'_> {
         keccak256(json!([caller.app_id(), caller.user_id(), plan.action, plan.call]).to_string())
     }
 
-    /// Verifies the effect. The record goes last: until then, a crash leaves it for the retry.
+    /// Verifies the outcome. `least_proceeds` is `None` for the transaction of an earlier call.
     async fn conclude<O: Operation>(
         self,
-        mut outbox: Outbox<'_>,
-        plan: &Plan,
+        outbox: &mut Outbox<'_>,
+        plan: &Plan<'_>,
         operation: &O,
         receipt: Receipt,
-        recovered: bool,
-    ) -> Result<(O::Effect, Transaction), ToolError> {
+        least_proceeds: Option<U256>,
+    ) -> Result<(O::Outcome, Transaction), ToolError> {
         let hash = receipt.transaction_hash;
-        let effect = self.succeeded(&plan.call, &receipt).await.and_then(|()| {
-            let failure = |why| {
-                ToolError::failed(format!(
-                    "transaction {hash} was mined, but did not do its job: {why}"
-                ))
-            };
-            operation.effect(&receipt.logs).map_err(failure)
-        });
-        let repeated = self.repetition(plan, Some(hash)).await;
+        if let Err(reverted) = self.succeeded(&plan.call, &receipt).await {
+            let _ = outbox.forget(hash).await;
+            return Err(reverted);
+        }
+        let mut outcome = operation.outcome(&receipt.logs);
+        let mut summary = "succeeded".to_owned();
+        if let (Ok(achieved), Some(payment)) = (&outcome, plan.payment) {
+            let proceeds = operation.proceeds(achieved);
+            summary = format!("brought {}", payment.brings.exactly(proceeds));
+            if let Some(least) = least_proceeds.filter(|least| proceeds < *least) {
+                let least = payment.brings.exactly(least);
+                outcome = Err(format!(
+                    "it {summary}, where consent was for at least {least}"
+                ));
+            }
+        }
+        if let Err(why) = &outcome {
+            summary = format!("was mined, but did not do its job: {why}");
+        }
+        let done = |kind, message| ToolError::new(kind, message).with_effect(Effect::Done);
+        self.ctx.if_interrupted(done(
+            ErrorKind::Cancelled,
+            format!("the call was cut off, but transaction {hash} {summary}"),
+        ));
+        // The outcome is known, so a store that fails now must not hide it. The outbox lets go
+        // last, so that a retry always finds the payment in one record or the other.
+        let repeated = self.remember_payment(plan, hash, &summary).await;
+        if repeated.is_ok() {
+            let _ = outbox.forget(hash).await;
+        }
         let transaction = Transaction {
-            repeated: repeated.unwrap_or_default(),
             tx: hash.to_string(),
             gas_used: receipt.gas_used.to(),
-            recovered: recovered.then(|| "An identical earlier call was cut off. This is its outcome; nothing new was sent.".to_owned()),
+            recovered: least_proceeds.is_none().then(|| "An identical earlier call was cut off. This is its outcome; nothing new was sent.".to_owned()),
+            repeated: repeated.unwrap_or_default(),
             chain: self.chain.origin(self.wallet.chain_id, receipt.block_number),
         };
-        // Once the record may be gone, an interruption must not invite a retry.
-        self.ctx.if_interrupted(match &effect {
-            Ok(_) => ToolError::new(
-                ErrorKind::Cancelled,
-                format!("the call was cut off, but transaction {hash} succeeded: do not repeat it"),
-            ),
-            Err(error) => error.clone(),
-        });
-        // The outcome is known, so a store that fails now must not hide it. A record that stays
-        // only makes the next identical call report this transaction instead of sending one.
-        let paid = plan.is_payment && effect.is_ok();
-        if paid {
-            let _ = self.remember_payment(plan, hash).await;
-        }
-        match self.delivery.filter(|_| paid) {
-            Some(delivery) => delivery.hold(outbox.park(hash)).await,
-            // Nobody will hear this result, so it stays on record for the retry.
-            None if paid && self.ctx.is_abandoned() => {}
-            None => drop(outbox.forget(hash).await),
-        }
-        Ok((effect?, transaction))
+        let failure = |_| done(ErrorKind::Failed, format!("transaction {hash} {summary}"));
+        Ok((outcome.map_err(failure)?, transaction))
     }
 
     async fn succeeded(self, call: &Call, receipt: &Receipt) -> Result<(), ToolError> {
@@ -303,31 +196,26 @@ impl Writer<'_> {
         }
         // A receipt holds no reason, but making the call again at its block usually gives it.
         let mut batch = Batch::default();
-        let replay = batch.add::<String>(
-            "eth_call",
-            json!([
-                call.sent_by(self.wallet.address(), AMPLE_GAS),
-                receipt.block_number
-            ]),
-        );
+        let call = call.sent_by(self.wallet.address(), AMPLE_GAS);
+        let replay = batch.add::<String>("eth_call", json!([call, receipt.block_number]));
         let replies = self.chain.send(batch).await.ok();
-        let reason =
-            replies.and_then(|replies| revert_reason(replies.get_or_refusal(replay).ok()?.err()?));
-        let (hash, reason) = (
-            receipt.transaction_hash,
-            reason
-                .map(|reason| format!(": {reason}"))
-                .unwrap_or_default(),
-        );
-        Err(ToolError::failed(format!(
-            "transaction {hash} reverted{reason}. Only its gas was spent"
-        )))
+        let reason = replies
+            .and_then(|replies| revert_reason(replies.get_or_refusal(replay).ok()?.err()?))
+            .map(|reason| format!(": {reason}"))
+            .unwrap_or_default();
+        let hash = receipt.transaction_hash;
+        let message = format!("transaction {hash} reverted{reason}. Only its gas was spent");
+        Err(ToolError::failed(message).with_effect(Effect::Nothing))
     }
 }
 
-fn nothing_sent(error: ToolError) -> ToolError {
-    ToolError::new(
-        error.kind(),
-        format!("{}. Nothing was sent", error.message()),
-    )
+/// Marks an error that came before the write's own transaction was sent.
+pub(crate) fn nothing_sent(error: ToolError) -> ToolError {
+    match error.kind() {
+        ErrorKind::OutcomeUnknown => error,
+        ErrorKind::InvalidArguments => error.with_effect(Effect::Nothing),
+        kind => ToolError::new(kind, format!("{}. Nothing was sent", error.message()))
+            .with_effect(Effect::Nothing)
+            .with_source(error),
+    }
 }

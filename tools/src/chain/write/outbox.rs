@@ -1,13 +1,13 @@
-//! The record of signed transactions whose outcome no caller has heard yet.
+//! The record of signed transactions whose outcome no call has returned yet.
 //!
 //! Two rules make a retry safe. A transaction is recorded before it is sent, and forgotten only
 //! when its outcome is returned or another has provably taken its nonce. And while one could still
 //! be mined, nothing is signed with any nonce but its own.
 
-use alloy_primitives::{B256, Bytes};
+use alloy_primitives::{Address, B256, Bytes};
 use serde::{Deserialize, Serialize};
 use tool_runtime::store::Lock;
-use tool_runtime::{ErrorKind, Scope, ToolContext, ToolError};
+use tool_runtime::{Effect, ErrorKind, Scope, ToolError};
 
 use super::fees::Price;
 use super::tracking::Fate;
@@ -29,6 +29,8 @@ pub(super) struct Sent {
     pub nonce: u64,
     pub price: Price,
     pub hash: B256,
+    /// What tells it from the same call signed by another store.
+    pub tag: Option<Address>,
     /// A block at which the nonce was still free.
     pub signed_at: u64,
     /// The chain's time at signing, in Unix seconds.
@@ -49,13 +51,18 @@ impl Sent {
     fn outcome_unknown(&self, why: &str) -> ToolError {
         let (hash, action) = (self.hash, &self.action);
         let advice = "Call again with the same arguments (and a new idempotency key, if this call had one): that follows this transaction up and cannot pay twice";
-        ToolError::new(
-            ErrorKind::OutcomeUnknown,
-            format!(
-                "outcome unknown: transaction {hash} ({action}) was signed, but {why}. {advice}"
-            ),
-        )
+        unknown(format!(
+            "transaction {hash} ({action}) was signed, but {why}. {advice}"
+        ))
     }
+}
+
+fn unknown(what: String) -> ToolError {
+    ToolError::new(
+        ErrorKind::OutcomeUnknown,
+        format!("outcome unknown: {what}"),
+    )
+    .with_effect(Effect::Unknown)
 }
 
 /// One account's record, held under the lock that every process on the store respects.
@@ -65,22 +72,6 @@ pub(super) struct Outbox<'a> {
     /// The least tip that replaces an outbid transaction.
     pub tip_floor: u128,
     _lock: Lock,
-}
-
-/// An outbox that stays locked after its call, with what to store once that call's result is out.
-pub(super) struct Parked {
-    pub key: String,
-    pub remaining: Vec<Sent>,
-    _lock: Lock,
-}
-
-pub(super) async fn save(ctx: &ToolContext, key: &str, entries: &[Sent]) -> Result<(), ToolError> {
-    let journal = ctx.journal(Scope::Store);
-    if entries.is_empty() {
-        journal.remove(key).await
-    } else {
-        journal.put(key, entries).await
-    }
 }
 
 async fn load(writer: Writer<'_>) -> Result<Vec<Sent>, ToolError> {
@@ -97,14 +88,21 @@ impl<'a> Outbox<'a> {
         Ok(!load(writer).await?.is_empty())
     }
 
-    pub async fn lock(writer: Writer<'a>) -> Result<Self, ToolError> {
-        let lock = writer.ctx.lock(&writer.key(OUTBOX)).await?;
-        Ok(Self {
+    /// Takes the lock and settles what earlier calls left behind. Also gives the receipt if one of
+    /// them had this intent.
+    pub async fn settle(
+        writer: Writer<'a>,
+        intent: B256,
+    ) -> Result<(Self, Option<Receipt>), ToolError> {
+        let lock = writer.ctx.lock(&writer.key(OUTBOX)).await;
+        let mut outbox = Self {
             writer,
-            entries: load(writer).await?,
+            _lock: lock.map_err(nothing_sent)?,
+            entries: load(writer).await.map_err(nothing_sent)?,
             tip_floor: 0,
-            _lock: lock,
-        })
+        };
+        let receipt = outbox.follow_up(intent).await.map_err(nothing_sent)?;
+        Ok((outbox, receipt))
     }
 
     pub fn abandoned_nonce(&self) -> Option<u64> {
@@ -114,10 +112,8 @@ impl<'a> Outbox<'a> {
             .map(|sent| sent.nonce)
     }
 
-    /// Settles what earlier calls left behind. Gives the receipt if one of them had this intent.
-    ///
-    /// One that never arrived is not sent again, since its simulation and its consent are stale.
-    pub async fn follow_up(&mut self, intent: B256) -> Result<Option<Receipt>, ToolError> {
+    /// A transaction that never arrived is not sent again, since its simulation and its consent are stale.
+    async fn follow_up(&mut self, intent: B256) -> Result<Option<Receipt>, ToolError> {
         let mut claimed = None;
         for mut sent in self.entries.clone() {
             let (recorded_as, is_ours) = (sent.hash, sent.intent == Some(intent));
@@ -134,10 +130,10 @@ impl<'a> Outbox<'a> {
                 .await
                 .map_err(|why| match is_ours {
                     true => sent.outcome_unknown(&why),
-                    false => nothing_sent(ToolError::failed(format!(
+                    false => ToolError::failed(format!(
                         "the earlier transaction {} must settle first, and {why}",
                         sent.hash
-                    ))),
+                    )),
                 })?;
             let stage = match fate {
                 Fate::Mined(receipt) if is_ours && self.still_answers(&sent).await? => {
@@ -146,14 +142,8 @@ impl<'a> Outbox<'a> {
                 }
                 Fate::Mined(_) | Fate::Untraceable if sent.is_payment => {
                     if is_ours {
-                        self.update(
-                            recorded_as,
-                            Some(Sent {
-                                stage: Stage::Unclaimed,
-                                ..sent.clone()
-                            }),
-                        )
-                        .await?;
+                        sent.stage = Stage::Unclaimed;
+                        self.update(recorded_as, Some(sent.clone())).await?;
                         return Err(self.untraceable(&sent));
                     }
                     Some(Stage::Unclaimed)
@@ -196,7 +186,10 @@ impl<'a> Outbox<'a> {
         self.writer
             .ctx
             .if_interrupted(sent.outcome_unknown("the call was cut off"));
-        self.update(recorded_as, Some(sent.clone())).await?;
+        self.update(recorded_as, Some(sent.clone()))
+            .await
+            .map_err(nothing_sent)?;
+        let unsent = |message| Err(ToolError::failed(message).with_effect(Effect::Nothing));
         match self
             .fate(&mut sent, Some(&raw))
             .await
@@ -207,24 +200,19 @@ impl<'a> Outbox<'a> {
                 self.entries.push(sent);
                 Ok(receipt)
             }
+            // A record that cannot be updated now is settled by the next write.
             Fate::Refused(why) => {
-                self.update(
-                    recorded_as,
-                    Some(Sent {
-                        stage: Stage::Abandoned,
-                        ..sent
-                    }),
-                )
-                .await?;
-                Err(ToolError::failed(format!(
+                sent.stage = Stage::Abandoned;
+                let _ = self.update(recorded_as, Some(sent)).await;
+                unsent(format!(
                     "the node refused the transaction: {why}. Calling again is safe"
-                )))
+                ))
             }
             Fate::Replaced { by, .. } => {
-                self.update(recorded_as, None).await?;
-                Err(ToolError::failed(format!(
-                    "transaction {by} took this one's nonce, so it will never run. Calling again is safe"
-                )))
+                let _ = self.update(recorded_as, None).await;
+                unsent(format!(
+                    "transaction {by} took this one's nonce, so it will never run. See what that one did before calling again"
+                ))
             }
             Fate::Lost | Fate::Outbid | Fate::Untraceable => {
                 Err(sent.outcome_unknown("the node has no receipt for it"))
@@ -237,23 +225,12 @@ impl<'a> Outbox<'a> {
         self.update(hash, None).await
     }
 
-    /// As [`forget`](Self::forget), but leaves the storing for later.
-    pub fn park(mut self, hash: B256) -> Parked {
-        self.entries.retain(|sent| sent.hash != hash);
-        Parked {
-            key: self.writer.key(OUTBOX),
-            remaining: self.entries,
-            _lock: self._lock,
-        }
-    }
-
     /// Tracks `sent`, or the copy with a higher fee that someone's wallet has replaced it with.
     async fn fate(&self, sent: &mut Sent, raw: Option<&Bytes>) -> Result<Fate, String> {
         let fate = match self.writer.track(sent, raw).await? {
-            Fate::Replaced {
-                by,
-                same_call: true,
-            } if self.entries.iter().all(|other| other.hash != by) => {
+            Fate::Replaced { by, is_copy: true }
+                if self.entries.iter().all(|other| other.hash != by) =>
+            {
                 sent.hash = by;
                 self.writer.track(sent, None).await?
             }
@@ -268,16 +245,22 @@ impl<'a> Outbox<'a> {
 
     fn untraceable(&self, sent: &Sent) -> ToolError {
         let (hash, key) = (sent.hash, self.writer.key(OUTBOX));
-        let message = format!(
-            "outcome unknown: the nonce of transaction {hash} is spent, but the node cannot say by what. An identical call is refused \
+        unknown(format!(
+            "the nonce of transaction {hash} is spent, but the node cannot say by what. An identical call is refused \
              until a node with that history is used, or an operator checks it and deletes the journal entry {key}"
-        );
-        ToolError::new(ErrorKind::OutcomeUnknown, message)
+        ))
     }
 
     async fn update(&mut self, hash: B256, replacement: Option<Sent>) -> Result<(), ToolError> {
         self.entries.retain(|sent| sent.hash != hash);
         self.entries.extend(replacement);
-        save(self.writer.ctx, &self.writer.key(OUTBOX), &self.entries).await
+        let (journal, key) = (
+            self.writer.ctx.journal(Scope::Store),
+            self.writer.key(OUTBOX),
+        );
+        match self.entries.is_empty() {
+            true => journal.remove(&key).await,
+            false => journal.put(&key, &self.entries).await,
+        }
     }
 }

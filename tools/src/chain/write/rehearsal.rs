@@ -6,7 +6,8 @@ use serde_json::json;
 use tool_runtime::ToolError;
 
 use super::fees::{Fees, gas_limit};
-use super::{Operation, Plan, Terms, Writer};
+use super::signing::TAG_GAS;
+use super::{Impact, Operation, Plan, Writer};
 use crate::chain::node::{Batch, refused};
 use crate::chain::wire::{Call, Calls, Header, Simulated, Simulation};
 use crate::chain::{Answers, IERC20, Origin, revert};
@@ -18,7 +19,9 @@ const METHOD_NOT_FOUND: i64 = -32601;
 
 /// A simulation that came out well.
 pub(super) struct Rehearsal {
-    pub terms: Terms,
+    terms: String,
+    pub impact: Impact,
+    pub proceeds: U256,
     pub origin: Origin,
     /// The block's time, in Unix seconds.
     pub timestamp: u64,
@@ -34,6 +37,13 @@ pub(super) struct Rehearsal {
 }
 
 impl Rehearsal {
+    pub fn describe(&self) -> String {
+        let Impact { notes, warnings } = &self.impact;
+        [std::slice::from_ref(&self.terms), warnings, notes]
+            .concat()
+            .join(" ")
+    }
+
     pub fn fees(&self, tip_floor: u128) -> Fees {
         Fees {
             base: self.base_fee,
@@ -42,14 +52,14 @@ impl Rehearsal {
     }
 
     pub fn gas_with_approval(&self) -> u64 {
-        self.gas.saturating_add(self.approval_gas)
+        self.approval_gas.saturating_add(self.gas + 2 * TAG_GAS)
     }
 
     pub fn gas_needed(&self) -> u64 {
         if self.needs_approval {
             self.gas_with_approval()
         } else {
-            self.gas
+            self.gas + TAG_GAS
         }
     }
 
@@ -72,11 +82,10 @@ impl Writer<'_> {
     /// Rehearses again with the very limit that will be signed, which proves that it is enough.
     pub(super) async fn confirm_rehearsal(
         self,
-        plan: &Plan,
+        plan: &Plan<'_>,
         operation: &impl Operation,
-        shown: &Rehearsal,
+        mut limit: u64,
     ) -> Result<Rehearsal, ToolError> {
-        let mut limit = shown.gas;
         let mut current = match self.rehearse(plan, operation, limit).await {
             Ok(current) => current,
             // Some contracts want more gas in hand than they use.
@@ -86,18 +95,12 @@ impl Writer<'_> {
             }
         };
         current.gas = current.gas.max(limit);
-        if current.terms.proceeds < shown.terms.proceeds - shown.terms.proceeds / U256::from(100) {
-            let now = &current.terms.summary;
-            return Err(ToolError::failed(format!(
-                "the terms have worsened since consent was asked, and are now: {now} Call again to accept them"
-            )));
-        }
         Ok(current)
     }
 
     pub(super) async fn rehearse(
         self,
-        plan: &Plan,
+        plan: &Plan<'_>,
         operation: &impl Operation,
         gas: u64,
     ) -> Result<Rehearsal, ToolError> {
@@ -110,13 +113,7 @@ impl Writer<'_> {
         };
         // The approval is always simulated, which saves a round trip to learn whether it is needed.
         let approving = plan.approval.iter().flat_map(|approval| {
-            let allowance = Call::new(
-                approval.token,
-                &IERC20::allowanceCall {
-                    owner: account,
-                    spender: approval.spender,
-                },
-            );
+            let allowance = Call::new(approval.token, &approval.allowance(account));
             [allowance, approval.call()].map(|call| call.sent_by(account, PROBE_GAS))
         });
         let calls: Vec<Call> = probes()
@@ -157,7 +154,7 @@ impl Writer<'_> {
         let answers = |results: &[Simulated]| Answers {
             outcomes: results
                 .iter()
-                .map(|result| outcome(result, PROBE_GAS))
+                .map(|result| returned(result, PROBE_GAS))
                 .collect(),
             header: header.clone(),
             origin,
@@ -166,34 +163,39 @@ impl Writer<'_> {
         let (approving, rest) = rest.split_at(rest.len() - before.len() - 1);
         let (before, main, after) = (answers(before), &rest[0], answers(&rest[1..]));
 
+        plan.guard.map_or(Ok(()), |guard| guard.check(&before))?;
         operation.check(&before)?;
         let (mut needs_approval, mut approval_gas) = (false, 0);
         if let (Some(approval), [allowance, approve]) = (&plan.approval, approving) {
             let allowed = IERC20::allowanceCall::abi_decode_returns(&allowance.return_data);
             needs_approval = !allowed.is_ok_and(|allowed| allowed >= approval.value);
             if needs_approval {
-                outcome(approve, PROBE_GAS).map_err(|reason| {
+                returned(approve, PROBE_GAS).map_err(|reason| {
                     ToolError::failed(format!("the approval would revert: {reason}"))
                 })?;
             }
             approval_gas = gas_limit(approve.gas_used.to());
         }
-        outcome(main, gas).map_err(|reason| {
+        returned(main, gas).map_err(|reason| {
             let meaning = operation
                 .interpret(&reason, &before)
                 .map(|meaning| format!(" ({meaning})"))
                 .unwrap_or_default();
             ToolError::failed(format!("the transaction would revert: {reason}{meaning}"))
         })?;
-        let effect = operation
-            .effect(&main.logs)
+        let outcome = operation
+            .outcome(&main.logs)
             .map_err(|why| ToolError::failed(format!("in a simulation, {why}")))?;
 
         let base_fee = header
             .base_fee_per_gas
             .ok_or_else(|| ToolError::failed("the chain lacks EIP-1559 fees, which writes need"))?;
         Ok(Rehearsal {
-            terms: operation.terms(&effect, &before, &after)?,
+            terms: operation.terms(&outcome, &before, &after)?,
+            impact: plan
+                .guard
+                .map_or(Ok(Impact::default()), |guard| guard.judge(&before, &after))?,
+            proceeds: operation.proceeds(&outcome),
             origin,
             timestamp: before.timestamp(),
             gas: gas_limit(main.gas_used.to()).min(AMPLE_GAS),
@@ -208,7 +210,7 @@ impl Writer<'_> {
     }
 }
 
-fn outcome(result: &Simulated, gas: u64) -> Result<Bytes, String> {
+fn returned(result: &Simulated, gas: u64) -> Result<Bytes, String> {
     if !result.status.is_zero() {
         return Ok(result.return_data.clone());
     }

@@ -30,7 +30,7 @@ pub(super) enum Fate {
     /// Another transaction was mined with its nonce.
     Replaced {
         by: B256,
-        same_call: bool,
+        is_copy: bool,
     },
     /// Its nonce is spent, and the node cannot say by what.
     Untraceable,
@@ -63,11 +63,9 @@ impl Writer<'_> {
                     match self.spender_of_nonce(sent, head).await {
                         Ok(Some(mined)) if mined.hash == sent.hash => {}
                         Ok(Some(mined)) => {
-                            let same_call =
-                                mined.to == sent.call.to && mined.input == sent.call.data;
                             return Ok(Fate::Replaced {
                                 by: mined.hash,
-                                same_call,
+                                is_copy: sent.is_copied_by(&mined),
                             });
                         }
                         Ok(None) | Err(_) => return Ok(Fate::Untraceable),

@@ -20,7 +20,10 @@ enum Fault {
     RouterOnly,
     IgnoresSettings,
     WantsSpareGas,
-    KeepsFunds
+    KeepsFunds,
+    Closed,
+    LosesSome,
+    LosesMuch
 }
 
 /// Behaves until anyone switches a fault on, which a test can do between simulation and mining.
@@ -56,6 +59,11 @@ contract FaultyLeverage is LeverageStrategy, Switchable {
         } else {
             super.deleverageAll(maxLoops);
         }
+        if (fault == Fault.LosesSome || fault == Fault.LosesMuch) {
+            uint256 slippage = fault == Fault.LosesSome ? 15 ether : 30 ether;
+            pool.withdraw(slippage);
+            token.transfer(address(pool), slippage);
+        }
     }
 
     function _invest(uint256 amount) internal override {
@@ -90,6 +98,7 @@ contract FaultyVault is Vault, Switchable {
     constructor(ERC20 asset_, Router router_, address treasury_) Vault(asset_, router_, treasury_) {}
 
     function deposit(uint256 amount) public override returns (uint256) {
+        require(fault != Fault.Closed, "closed");
         if (fault != Fault.KeepsFunds) return super.deposit(amount);
         asset.transferFrom(msg.sender, address(this), amount);
         emit Deposit(msg.sender, amount, 0);
@@ -101,5 +110,18 @@ contract FaultyVault is Vault, Switchable {
         emit Withdraw(msg.sender, convertToAssets(shares), shares);
         _burn(msg.sender, shares);
         return 0;
+    }
+}
+
+/// An Aave pool, provider and oracle in one, on which an account's address is its LTV in percent.
+/// Everyone is liquidated at 95%, as in e-mode.
+contract EModePool {
+    uint256 public constant BASE_CURRENCY_UNIT = 1e8;
+    address public immutable ADDRESSES_PROVIDER = address(this);
+    address public immutable getPriceOracle = address(this);
+
+    function getUserAccountData(address user) external pure returns (uint256[6] memory) {
+        uint256 ltv = uint160(user);
+        return [100e8, ltv * 1e8, 0, 9500, 9300, 95e18 / ltv];
     }
 }

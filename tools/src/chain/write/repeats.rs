@@ -1,0 +1,115 @@
+//! Refusing a payment that the same user made within the hour.
+//!
+//! A server cannot know that its reply arrived, so an identical payment is taken for a retry
+//! unless the call itself says otherwise.
+
+use std::time::{Duration, SystemTime};
+
+use alloy_primitives::{B256, keccak256};
+use serde::{Deserialize, Serialize};
+use tool_runtime::{ErrorKind, Scope, ToolError};
+
+use super::{Plan, Writer};
+
+const PAYMENTS: &str = "last-payment";
+const REPEAT_WINDOW: Duration = Duration::from_secs(3600);
+
+/// The user's latest payment with one intent.
+#[derive(Serialize, Deserialize)]
+struct Paid {
+    intent: B256,
+    hash: B256,
+    at: SystemTime,
+    /// Completes "the transaction …".
+    outcome: Option<String>,
+    /// The hash of its idempotency key.
+    key: Option<B256>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Record {
+    Payments(Vec<Paid>),
+    /// Stores from before the repeat rule hold one payment.
+    Single(Paid),
+}
+
+impl Paid {
+    fn notice(&self) -> String {
+        let hash = self.hash;
+        format!("The same payment was made within the last hour, in transaction {hash}.")
+    }
+}
+
+impl Writer<'_> {
+    /// Refuses a retry. For a deliberate repeat, gives a sentence that names the earlier payment.
+    pub(super) async fn check_repeat(self, plan: &Plan<'_>) -> Result<Option<String>, ToolError> {
+        let Some(payment) = plan.payment else {
+            return Ok(None);
+        };
+        let (intent, payments) = (self.intent(plan), self.recent_payments().await?);
+        let Some(earlier) = payments.iter().find(|paid| paid.intent == intent) else {
+            return Ok(None);
+        };
+        // The retry of a repeat names a payment that is no longer the latest.
+        let is_deliberate = match payment.repeat_of {
+            Some(hash) => hash == earlier.hash,
+            None => self
+                .hashed_key()
+                .is_some_and(|key| Some(key) != earlier.key),
+        };
+        if is_deliberate {
+            return Ok(Some(earlier.notice()));
+        }
+        let (hash, outcome) = (
+            earlier.hash,
+            earlier.outcome.as_deref().unwrap_or("succeeded"),
+        );
+        let message = format!(
+            "the same payment was already made within the last hour: transaction {hash} {outcome}. To pay again on purpose, \
+             set repeatOf to that hash, or leave repeatOf out and use a new idempotency key"
+        );
+        Err(ToolError::new(ErrorKind::Conflict, message))
+    }
+
+    /// Records a payment, under the account's lock. Names the one that it repeats, if any.
+    pub(super) async fn remember_payment(
+        self,
+        plan: &Plan<'_>,
+        hash: B256,
+        outcome: &str,
+    ) -> Result<Option<String>, ToolError> {
+        if plan.payment.is_none() {
+            return Ok(None);
+        }
+        let (intent, mut payments) = (self.intent(plan), self.recent_payments().await?);
+        let earlier = payments.extract_if(.., |paid| paid.intent == intent).last();
+        payments.push(Paid {
+            intent,
+            hash,
+            at: SystemTime::now(),
+            outcome: Some(outcome.to_owned()),
+            key: self.hashed_key(),
+        });
+        let journal = self.ctx.journal(Scope::User);
+        journal.put(&self.key(PAYMENTS), &payments).await?;
+        Ok(earlier
+            .filter(|paid| paid.hash != hash)
+            .map(|paid| paid.notice()))
+    }
+
+    async fn recent_payments(self) -> Result<Vec<Paid>, ToolError> {
+        let journal = self.ctx.journal(Scope::User);
+        let mut payments = match journal.get(&self.key(PAYMENTS)).await? {
+            Some(Record::Payments(payments)) => payments,
+            Some(Record::Single(payment)) => vec![payment],
+            None => Vec::new(),
+        };
+        payments.retain(|paid| paid.at.elapsed().unwrap_or_default() < REPEAT_WINDOW);
+        Ok(payments)
+    }
+
+    fn hashed_key(self) -> Option<B256> {
+        self.ctx.idempotency_key().map(keccak256)
+    }
+}
