@@ -22,6 +22,7 @@ macro_rules! on_both_nodes {
 
 mod aave;
 mod contracts;
+mod env_file;
 mod faults;
 mod guards;
 mod harm;

@@ -6,6 +6,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+/// The settings that leave the account less protected when they go missing.
+const LIMITS: [&str; 3] = ["MAX_AMOUNT", "MAX_FEE", "RECEIPT_TIMEOUT"];
+
 pub struct Environment {
     file: HashMap<String, String>,
 }
@@ -13,6 +16,16 @@ pub struct Environment {
 impl Environment {
     /// No file is no error. Neither is a folder, since Python's environments often have this name.
     pub fn with_file(path: &Path) -> Result<Self, String> {
+        for (name, _) in std::env::vars_os() {
+            let name = name.to_string_lossy();
+            // Windows finds a variable in any letter case.
+            let is_found = |limit: &str| cfg!(windows) && limit.eq_ignore_ascii_case(&name);
+            if let Some(limit) = misspelt_limit(&name).filter(|limit| !is_found(limit)) {
+                return Err(format!(
+                    "the environment sets {name}, which looks like a misspelling of {limit}"
+                ));
+            }
+        }
         if !path.is_file() {
             return Ok(Self {
                 file: HashMap::new(),
@@ -25,10 +38,11 @@ impl Environment {
         Ok(Self { file })
     }
 
-    /// The real environment wins.
+    /// The real environment wins, but a blank there does not lift the file's limit.
     pub fn get(&self, name: &str) -> Option<String> {
         std::env::var_os(name)
             .map(|value| value.to_string_lossy().into_owned())
+            .filter(|value| !(LIMITS.contains(&name) && value.trim().is_empty()))
             .or_else(|| self.file.get(name).cloned())
     }
 
@@ -55,23 +69,20 @@ impl Environment {
 
 /// Windows PowerShell's `>` writes UTF-16, and Notepad may add a byte-order mark.
 fn decode(bytes: &[u8]) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&Vec::from_iter(
-            bytes.as_chunks().0.iter().copied().map(unit),
-        ))
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     text.replace('\u{feff}', "")
         .replace("\r\n", "\n")
-        .replace('\r', "\n")
+        .replace(['\r', '\u{85}', '\u{2028}', '\u{2029}'], "\n")
 }
 
-/// A line that is not understood is an error, since it could be a spending cap.
-fn parse(text: &str) -> Result<HashMap<String, String>, (usize, &'static str)> {
+/// A line that is not understood is an error, since it could be a spending cap or hide one.
+fn parse(text: &str) -> Result<HashMap<String, String>, (usize, String)> {
+    if let Some(index) = text.lines().position(|line| line.contains('\0')) {
+        return Err((
+            index + 1,
+            "the file mixes encodings; save it as UTF-8".into(),
+        ));
+    }
     let mut settings = HashMap::new();
     let mut lines = (1..).zip(text.lines());
     while let Some((number, line)) = lines.next() {
@@ -79,33 +90,98 @@ fn parse(text: &str) -> Result<HashMap<String, String>, (usize, &'static str)> {
         if line.is_empty() || line.starts_with('#') {
             continue;
         }
-        let is_name = |name: &str| {
-            !name.is_empty()
-                && name
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
-        };
-        let assignment = line.strip_prefix("export ").unwrap_or(line).split_once('=');
-        let (name, rest) = assignment
-            .filter(|(name, _)| is_name(name.trim()))
-            .ok_or((number, "expected NAME=value"))?;
+        let fault = |why: &str| (number, why.to_owned());
+        let (name, rest) = assignment(line).ok_or_else(|| fault("expected NAME=value"))?;
         let value = match rest.trim_start().split_at_checked(1) {
-            Some((quote @ ("\"" | "'"), mut rest)) => {
-                let mut value = String::new();
-                let end = loop {
-                    match closing(rest, quote) {
-                        Some(end) => break end,
-                        None => value.extend([rest, "\n"]),
-                    }
-                    rest = lines.next().ok_or((number, "the quote is never closed"))?.1;
-                };
-                value + &rest[..end]
+            Some((quote @ ("\"" | "'"), rest)) => {
+                quoted(rest, quote, lines.by_ref().map(|(_, line)| line)).map_err(fault)?
             }
             _ => without_comment(rest).trim().to_owned(),
         };
-        settings.insert(name.trim().to_owned(), value);
+        if let Some(limit) = misspelt_limit(name) {
+            return Err(fault(&format!(
+                "the name looks like a misspelling of {limit}"
+            )));
+        }
+        if let Some(limit) = LIMITS.iter().find(|limit| value.contains(*limit)) {
+            return Err(fault(&format!(
+                "the value takes in {limit}, which needs a line of its own"
+            )));
+        }
+        let earlier = settings.insert(name.to_owned(), value.clone());
+        if LIMITS.contains(&name)
+            && earlier.is_some_and(|earlier| !earlier.is_empty() && earlier != value)
+        {
+            return Err(fault(&format!("{name} is set a second time")));
+        }
     }
     Ok(settings)
+}
+
+/// The name that a line sets, and all that follows its `=`.
+fn assignment(line: &str) -> Option<(&str, &str)> {
+    let line = line.trim_start();
+    let (name, rest) = line
+        .strip_prefix("export ")
+        .unwrap_or(line)
+        .split_once('=')?;
+    let name = name.trim();
+    let is_name = name
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    (is_name && !name.is_empty()).then_some((name, rest))
+}
+
+/// A quoted value, from just after its opening quote. It may run over lines, as a certificate
+/// does, but never over one that could be a setting.
+fn quoted<'a>(
+    mut line: &'a str,
+    quote: &str,
+    mut following: impl Iterator<Item = &'a str>,
+) -> Result<String, &'static str> {
+    // The `=` that pads base64 has nothing after it.
+    let is_setting = |line: &str| {
+        assignment(line)
+            .is_some_and(|(_, rest)| !rest.trim_matches(['=', '"', '\'', ' ']).is_empty())
+    };
+    let mut value = String::new();
+    loop {
+        match closing(line, quote) {
+            Some(end) => return Ok(value + &line[..end]),
+            None if line.contains(quote) => {
+                return Err("only a comment may follow the closing quote");
+            }
+            None => value.extend([line, "\n"]),
+        }
+        line = following
+            .next()
+            .filter(|line| !is_setting(line))
+            .ok_or("the quote is never closed")?;
+    }
+}
+
+/// The limit that `name` is not, but was probably meant to be.
+fn misspelt_limit(name: &str) -> Option<&'static str> {
+    let letters = |name: &str| {
+        name.to_ascii_uppercase()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "")
+    };
+    let written = letters(name)
+        .replace("MAXIMUM", "MAX")
+        .replace("AMT", "AMOUNT");
+    LIMITS
+        .into_iter()
+        .filter(|limit| *limit != name)
+        .find(|limit| {
+            let (meant, reversed) = (letters(limit), limit.rsplit('_').collect::<String>());
+            // Two slips are allowed only where they cannot reach everyday names such as MAX_COUNT.
+            let slips = if meant.len() > 6 && written.starts_with(&meant[..5]) {
+                2
+            } else {
+                1
+            };
+            written == reversed || strsim::damerau_levenshtein(&written, &meant) <= slips
+        })
 }
 
 /// The first quote that nothing but a comment follows.
