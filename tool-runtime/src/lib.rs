@@ -92,6 +92,8 @@ mod digest;
 mod error;
 mod fair_share;
 mod future;
+#[cfg(feature = "http-client")]
+pub mod http_client;
 mod json;
 mod limits;
 mod platform;

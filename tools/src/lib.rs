@@ -29,5 +29,3 @@ pub mod vault;
 mod decimal;
 #[cfg(feature = "__net")]
 mod net;
-#[cfg(any(feature = "__net", feature = "vault"))]
-mod tls;

@@ -43,7 +43,7 @@ async fn check(registry: &Registry) -> Result<(), Box<dyn Error>> {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     if std::env::args().any(|argument| argument == "--sandbox") {
-        return rehearse().await;
+        return simulate().await;
     }
     let vault = Vault::from_settings(|name| std::env::var(name).ok())?;
     // Nobody is there to ask, so the one write that it may make is approved in advance.
@@ -61,7 +61,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     }
 }
 
-async fn rehearse() -> Result<(), Box<dyn Error>> {
+async fn simulate() -> Result<(), Box<dyn Error>> {
     let sandbox = Sandbox::new();
     let market = tools::vault::tools(sandbox.vault()).merge(sandbox.controls());
     let market = market

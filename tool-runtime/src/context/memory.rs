@@ -48,7 +48,7 @@ impl Memory<'_> {
         if best.is_empty() {
             return Ok(Vec::new());
         }
-        let found = backend.numbered(&owner, &best).await?;
+        let found = backend.get_by_ids(&owner, &best).await?;
         found
             .iter()
             .map(|bytes| codec::decode("a memory", bytes))

@@ -55,7 +55,7 @@ impl Error for ToolError {
 }
 
 /// An error and then its causes.
-pub(super) fn links<'a>(
+pub(crate) fn links<'a>(
     error: &'a (dyn Error + 'static),
 ) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
     std::iter::successors(Some(error), |&error| error.source())

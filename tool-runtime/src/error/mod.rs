@@ -11,6 +11,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "http-client")]
+pub(crate) use chain::links;
 pub use pending::PendingCall;
 pub use wording::excerpt;
 pub(crate) use wording::{nearest, pointer_segment};

@@ -13,7 +13,7 @@ use super::Environment;
 use crate::context::{Caller, Receipt, Scope};
 use crate::error::{Effect, ErrorKind, ToolError, excerpt};
 use crate::output::{Outcome, Output};
-use crate::store::{Change, Key, Kind, Store, Turn, failure, locked};
+use crate::store::{Change, Key, Kind, Place, Store, failure, locked};
 
 /// How much of a store in memory the results of keyed calls may take.
 const MAX_RESULT_BYTES_IN_MEMORY: usize = 64 << 20;
@@ -32,7 +32,7 @@ pub(super) struct IdempotencyGuard {
     store: Store,
     slot: Slot,
     /// Repeats within this process wait for the first call, and then replay it.
-    turn: Turn,
+    turn: Place,
 }
 
 /// Where a call's record goes.
@@ -61,7 +61,7 @@ impl IdempotencyGuard {
         let store = environment.store.clone();
         let key = Key::new(Kind::Call, caller.owner(Scope::User)?, key)?;
         Ok(Self {
-            turn: store.turns().join(format!("{key:?}")),
+            turn: store.queues().join(format!("{key:?}")),
             slot: Slot {
                 key,
                 call: call.into(),

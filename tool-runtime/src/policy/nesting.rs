@@ -1,15 +1,15 @@
 //! Refuses a nested call that would wait for the call that it was made from.
 
 use crate::error::ToolError;
-use crate::store::{Line, Turn};
+use crate::store::{Place, QueueId};
 
 tokio::task_local! {
     /// A task that a tool spawns has none.
-    static HELD: Vec<Line>;
+    static HELD: Vec<QueueId>;
 }
 
 /// The session queues in which the enclosing calls have the turn.
-pub(super) struct Enclosing(Vec<Line>);
+pub(super) struct Enclosing(Vec<QueueId>);
 
 impl Enclosing {
     pub(super) fn current() -> Self {
@@ -20,15 +20,15 @@ impl Enclosing {
     ///
     /// Letting the inner call go first would not do: it would miss the outer call's writes, and
     /// then be overwritten by them.
-    pub(super) fn and(mut self, turn: &Turn, tool: &str) -> Result<Self, ToolError> {
-        if self.0.contains(turn.line()) {
+    pub(super) fn and(mut self, turn: &Place, tool: &str) -> Result<Self, ToolError> {
+        if self.0.contains(turn.queue()) {
             return Err(ToolError::failed(format!(
                 "`{tool}` was not run: it may write the session's state, and so may the call that it was made \
                  from, so each would wait for the other. Call its function directly with the same context, \
                  use another session, or let the outer tool take `&ToolContext`"
             )));
         }
-        self.0.push(turn.line().clone());
+        self.0.push(turn.queue().clone());
         Ok(self)
     }
 

@@ -21,7 +21,7 @@ use crate::error::{Effect, ErrorKind, ToolError};
 use crate::future::poll_once;
 use crate::output::{Actions, Output};
 use crate::platform::BoxFuture;
-use crate::store::Turn;
+use crate::store::Place;
 use crate::tool::ContextUse;
 
 type CallResult = Result<Output, ToolError>;
@@ -141,7 +141,7 @@ impl Pipeline<'_> {
 
     async fn in_turn(&self, run: &Arc<Run>, is_first: bool) -> CallResult {
         // Joined before the first wait, so that the order is that of the requests.
-        let turn = self.session_turn();
+        let turn = self.join_session_queue();
         let work = pin!(self.admit(run, turn.as_ref(), is_first));
         let Some(turn) = &turn else { return work.await };
         let enclosing = Enclosing::current().and(turn, self.registered.tool.name());
@@ -149,7 +149,7 @@ impl Pipeline<'_> {
     }
 
     /// Everything that may answer a call without running its tool.
-    async fn admit(&self, run: &Arc<Run>, turn: Option<&Turn>, is_first: bool) -> CallResult {
+    async fn admit(&self, run: &Arc<Run>, turn: Option<&Place>, is_first: bool) -> CallResult {
         let started = unless_cancelled(self.cancellation(), self.wait_to_start(turn, is_first));
         let guard = started.await.flatten().map_err(not_run)?;
         let earlier = run.earlier_outcome(|| self.call_id());
@@ -180,7 +180,7 @@ impl Pipeline<'_> {
 
     async fn wait_to_start(
         &self,
-        turn: Option<&Turn>,
+        turn: Option<&Place>,
         is_first: bool,
     ) -> Result<Option<IdempotencyGuard>, ToolError> {
         let key = self.request.idempotency_key.as_deref();
@@ -329,11 +329,11 @@ impl Pipeline<'_> {
         Ok(output)
     }
 
-    fn session_turn(&self) -> Option<Turn> {
+    fn join_session_queue(&self) -> Option<Place> {
         let caller = &self.request.caller;
         let session = (caller.app_id(), caller.user_id(), caller.session_id());
         (self.registered.tool.context_use() == ContextUse::Write)
-            .then(|| self.environment.store.turns().join(format!("{session:?}")))
+            .then(|| self.environment.store.queues().join(format!("{session:?}")))
     }
 
     fn new_run(&self, nested: Option<&Nested>, dialogue: Option<Dialogue>) -> Arc<Run> {

@@ -105,7 +105,7 @@ pub trait Backend: Send + Sync + 'static {
     fn matches<'a>(&'a self, owner: &'a Owner, terms: &'a [String]) -> Reply<'a, Vec<Vec<u64>>>;
 
     /// The values of those of `owner`'s memories that have these numbers, in the order given.
-    fn numbered<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>>;
+    fn get_by_ids<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>>;
 
     /// Waits until no other process holds the lock `name`, and takes it. The death of the process
     /// must release it. The store itself queues the waiters within one process.

@@ -180,7 +180,7 @@ impl Backend for InMemory {
         })
     }
 
-    fn numbered<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>> {
+    fn get_by_ids<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>> {
         self.answer(|tables| {
             let value = |number| tables.get(tables.indexes.get(owner)?.keys.get(number)?);
             numbers.iter().filter_map(value).collect()

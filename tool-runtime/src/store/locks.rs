@@ -40,7 +40,7 @@ impl Store {
     ) -> Result<(Lock, Option<Arc<dyn Fence>>), ToolError> {
         let name = Key::new(Kind::Journal, Owner::default(), name)?.name;
         // Queueing here first keeps this process's order, and sends the backend one waiter a name.
-        let turn = self.turns().join(format!("lock\0{name}"));
+        let turn = self.queues().join(format!("lock\0{name}"));
         turn.wait().await;
         // Waiting for room could deadlock calls that already hold a lock.
         let share = self.0.lock_shares.try_take(user, 1).ok_or_else(|| {

@@ -74,8 +74,8 @@ impl<B: Backend> Backend for Logged<B> {
         self.watch(self.backend.matches(owner, terms))
     }
 
-    fn numbered<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>> {
-        self.watch(self.backend.numbered(owner, numbers))
+    fn get_by_ids<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>> {
+        self.watch(self.backend.get_by_ids(owner, numbers))
     }
 
     fn lock(&self, name: String) -> Reply<'_, Held> {

@@ -9,9 +9,9 @@ mod key;
 mod locks;
 mod logged;
 mod open;
+mod queues;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
-mod turns;
 
 use std::fmt;
 use std::path::Path;
@@ -22,7 +22,7 @@ use std::time::Duration;
 pub use backend::{Backend, Change, Fence, Held, Plan, Reply};
 pub use key::{Entry, Filter, Key, Kind, Owner};
 pub use locks::Lock;
-pub(crate) use turns::{Line, Turn, Turns};
+pub(crate) use queues::{Place, QueueId, Queues};
 
 use crate::error::ToolError;
 use crate::fair_share::FairShare;
@@ -37,7 +37,7 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     backend: Box<dyn Backend>,
     scratch: InMemory,
-    turns: Turns,
+    queues: Queues,
     lock_shares: FairShare,
 }
 
@@ -55,7 +55,7 @@ impl Store {
             backend,
             lock_shares: FairShare::new(locks::CAPACITY),
             scratch: InMemory::default(),
-            turns: Turns::default(),
+            queues: Queues::default(),
         }))
     }
 
@@ -184,8 +184,8 @@ impl Store {
         &self.0.scratch
     }
 
-    pub(crate) fn turns(&self) -> &Turns {
-        &self.0.turns
+    pub(crate) fn queues(&self) -> &Queues {
+        &self.0.queues
     }
 }
 

@@ -4,14 +4,12 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use alloy_json_rpc::{RequestPacket, ResponsePacket, ResponsePayload};
+use alloy_json_rpc::{Id, RequestPacket, Response, ResponsePacket, ResponsePayload};
 use alloy_transport::{TransportError, TransportErrorKind, TransportFut};
 use reqwest::{Client, Url, header};
-use tool_runtime::ToolError;
 use tool_runtime::secrets::Redactor;
+use tool_runtime::{ToolError, http_client};
 use tower_service::Service;
-
-use crate::tls;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REPLY_BYTES: usize = 64 << 20;
@@ -31,7 +29,7 @@ impl Http {
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| ToolError::failed("a node's URL starts with http:// or https://"))?;
-        let client = tls::client(|builder| builder.timeout(TIMEOUT)).map_err(ToolError::failed)?;
+        let client = http_client::build(|builder| builder.timeout(TIMEOUT))?;
         Ok(Self(Arc::new(Endpoint {
             client,
             redactor: Redactor::new().url(url.as_str()),
@@ -42,7 +40,7 @@ impl Http {
 
 impl Endpoint {
     async fn post(&self, request: RequestPacket) -> Result<ResponsePacket, String> {
-        let failure = |error: reqwest::Error| tls::root_cause(&error);
+        let failure = |error: reqwest::Error| http_client::root_cause(&error);
         let body = serde_json::to_vec(&request).map_err(|error| error.to_string())?;
         let post = self
             .client
@@ -87,10 +85,19 @@ impl Service<RequestPacket> for Http {
     fn call(&mut self, request: RequestPacket) -> Self::Future {
         let endpoint = self.0.clone();
         Box::pin(async move {
-            endpoint
-                .post(request)
-                .await
-                .map_err(|why| TransportErrorKind::custom_str(&endpoint.redactor.redact(&why)))
+            let failure =
+                |why: String| TransportErrorKind::custom_str(&endpoint.redactor.redact(&why));
+            let packet = endpoint.post(request).await.map_err(failure)?;
+            // A refusal of the whole batch has no id, so alloy would drop it.
+            match packet.responses() {
+                [
+                    Response {
+                        id: Id::None,
+                        payload: ResponsePayload::Failure(refusal),
+                    },
+                ] => Err(TransportError::ErrorResp(refusal.clone())),
+                _ => Ok(packet),
+            }
         })
     }
 }

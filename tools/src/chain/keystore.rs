@@ -1,4 +1,4 @@
-//! Version 3 JSON keystores. The eth-keystore crate rejects those that ethers writes.
+//! Version 3 JSON keystores. alloy's reader rejects those that ethers writes.
 
 use aes::Aes128;
 use aes::cipher::{KeyIvInit, StreamCipher};

@@ -1,22 +1,16 @@
 //! A connection to one chain, and batches of requests to it.
 
 use std::fmt;
-use std::future::poll_fn;
-use std::marker::PhantomData;
 use std::sync::OnceLock;
 
-use alloy_json_rpc::{
-    ErrorPayload, Id, Request, RequestPacket, Response, ResponsePayload, RpcError,
-    SerializedRequest,
-};
+use alloy_json_rpc::{ErrorPayload, RpcError, RpcRecv};
 use alloy_primitives::U64;
+use alloy_rpc_client::{BatchRequest, RpcClient, Waiter};
 use alloy_transport::{BoxTransport, IntoBoxTransport, TransportError};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tool_runtime::ToolError;
-use tower_service::Service;
 
 use super::http::Http;
 use super::quote;
@@ -24,7 +18,7 @@ use super::quote;
 /// One chain, behind any alloy transport. Every round trip checks the node's chain id.
 #[derive(Clone)]
 pub struct Chain {
-    transport: BoxTransport,
+    client: RpcClient,
     id: OnceLock<u64>,
     /// Tells one sandbox from another, since they share a chain id and addresses.
     sandbox: Option<u64>,
@@ -45,7 +39,7 @@ impl Chain {
     /// The chain behind `transport`. Its id is the first that the node reports.
     pub fn new(transport: impl IntoBoxTransport) -> Self {
         Self {
-            transport: BoxTransport::new(transport),
+            client: RpcClient::new(transport, false),
             id: OnceLock::new(),
             sandbox: None,
         }
@@ -69,7 +63,7 @@ impl Chain {
     #[must_use]
     pub fn layer<T: IntoBoxTransport>(self, wrap: impl FnOnce(BoxTransport) -> T) -> Self {
         Self {
-            transport: BoxTransport::new(wrap(self.transport)),
+            client: RpcClient::new(wrap(self.client.transport().clone()), false),
             ..self
         }
     }
@@ -98,41 +92,24 @@ impl Chain {
         }
     }
 
-    /// One round trip.
-    pub(super) async fn send(&self, mut batch: Batch) -> Result<Replies, ToolError> {
-        let reported = batch.add::<U64>("eth_chainId", Value::Array(Vec::new()));
-        let mut transport = self.transport.clone();
-        poll_fn(|task| transport.poll_ready(task))
-            .await
-            .map_err(unreachable_node)?;
-        let packet = transport
-            .call(RequestPacket::Batch(batch.0))
-            .await
-            .map_err(unreachable_node)?;
-        let mut replies = Replies {
-            responses: packet.responses().to_vec(),
-            chain_id: 0,
-        };
-        replies.chain_id = replies.get(reported)?.to();
-        let expected = *self.id.get_or_init(|| replies.chain_id);
-        if replies.chain_id != expected {
-            let found = replies.chain_id;
-            return Err(ToolError::failed(format!(
-                "the node is on chain {found}, but chain {expected} is expected"
-            )));
+    /// Requests to make in one round trip.
+    pub(super) fn batch(&self) -> Batch<'_> {
+        Batch {
+            chain: self,
+            requests: self.client.new_batch(),
         }
-        Ok(replies)
     }
 
     /// One request, in a round trip of its own.
-    pub(super) async fn ask<T: DeserializeOwned>(
+    pub(super) async fn ask<T: RpcRecv>(
         &self,
         method: &'static str,
         params: Value,
     ) -> Result<T, ToolError> {
-        let mut batch = Batch::default();
+        let mut batch = self.batch();
         let slot = batch.add(method, params);
-        self.send(batch).await?.get(slot)
+        batch.send().await?;
+        slot.get().await
     }
 }
 
@@ -144,81 +121,68 @@ impl fmt::Debug for Chain {
     }
 }
 
-fn unreachable_node(error: TransportError) -> ToolError {
+pub(super) struct Batch<'a> {
+    chain: &'a Chain,
+    requests: BatchRequest<'a>,
+}
+
+/// Holds one request's reply, once its batch has been sent.
+pub(super) struct Slot<T> {
+    method: &'static str,
+    reply: Waiter<T>,
+}
+
+impl Batch<'_> {
+    pub fn add<T: RpcRecv>(&mut self, method: &'static str, params: Value) -> Slot<T> {
+        let reply = self.requests.add_call(method, &params);
+        let reply = reply.expect("a JSON value serialises");
+        Slot { method, reply }
+    }
+
+    /// Gives the chain's id, having checked it.
+    pub async fn send(mut self) -> Result<u64, ToolError> {
+        let reported = self.add::<U64>("eth_chainId", json!([]));
+        self.requests.send().await.map_err(batch_failure)?;
+        let found = reported.get().await?.to();
+        match *self.chain.id.get_or_init(|| found) {
+            expected if expected == found => Ok(found),
+            expected => Err(ToolError::failed(format!(
+                "the node is on chain {found}, but chain {expected} is expected"
+            ))),
+        }
+    }
+}
+
+impl<T: RpcRecv> Slot<T> {
+    pub async fn get(self) -> Result<T, ToolError> {
+        let method = self.method;
+        let reply = self.get_or_refusal().await?;
+        reply.map_err(|refusal| refused(method, &refusal))
+    }
+
+    /// Keeps the node's own error apart from a missing or garbled reply.
+    pub async fn get_or_refusal(self) -> Result<Result<T, ErrorPayload>, ToolError> {
+        let method = self.method;
+        match self.reply.await {
+            Ok(reply) => Ok(Ok(reply)),
+            Err(RpcError::ErrorResp(refusal)) => Ok(Err(refusal)),
+            Err(RpcError::Transport(_)) => {
+                Err(ToolError::failed(format!("the node left {method} unanswered")).transient())
+            }
+            Err(_) => Err(ToolError::failed(format!(
+                "the node's reply to {method} has an unexpected form"
+            ))),
+        }
+    }
+}
+
+fn batch_failure(error: TransportError) -> ToolError {
     let cause = match &error {
+        RpcError::ErrorResp(refusal) => return refused("a batch of requests", refusal),
         RpcError::Transport(kind) => kind.to_string(),
         _ => "its reply is not JSON-RPC".to_owned(),
     };
     ToolError::failed(format!("the node did not answer: {cause}")).transient()
-}
-
-#[derive(Default)]
-pub(super) struct Batch(Vec<SerializedRequest>);
-
-/// Where in a batch's replies a `T` will be.
-pub(super) struct Slot<T> {
-    id: Id,
-    method: &'static str,
-    reply: PhantomData<fn() -> T>,
-}
-
-impl Batch {
-    pub fn add<T>(&mut self, method: &'static str, params: Value) -> Slot<T> {
-        let id = Id::Number(self.0.len() as u64);
-        self.0.push(
-            Request::new(method, id.clone(), params)
-                .serialize()
-                .expect("a JSON value serialises"),
-        );
-        Slot {
-            id,
-            method,
-            reply: PhantomData,
-        }
-    }
-}
-
-pub(super) struct Replies {
-    responses: Vec<Response>,
-    pub chain_id: u64,
-}
-
-impl Replies {
-    pub fn get<T: DeserializeOwned>(&self, slot: Slot<T>) -> Result<T, ToolError> {
-        let method = slot.method;
-        self.get_or_refusal(slot)?
-            .map_err(|refusal| refused(method, refusal))
-    }
-
-    /// Keeps the node's own error apart from a missing or garbled reply.
-    pub fn get_or_refusal<T: DeserializeOwned>(
-        &self,
-        slot: Slot<T>,
-    ) -> Result<Result<T, &ErrorPayload>, ToolError> {
-        let method = slot.method;
-        let with_id = |id: &Id| {
-            self.responses
-                .iter()
-                .find(|response| response.id == *id)
-                .map(|response| &response.payload)
-        };
-        match (with_id(&slot.id), with_id(&Id::None)) {
-            (Some(ResponsePayload::Success(json)), _) => {
-                serde_json::from_str(json.get()).map(Ok).map_err(|_| {
-                    ToolError::failed(format!(
-                        "the node's reply to {method} has an unexpected form"
-                    ))
-                })
-            }
-            (Some(ResponsePayload::Failure(refusal)), _) => Ok(Err(refusal)),
-            (None, Some(ResponsePayload::Failure(refusal))) => {
-                Err(refused("a batch of requests", refusal))
-            }
-            (None, _) => {
-                Err(ToolError::failed(format!("the node left {method} unanswered")).transient())
-            }
-        }
-    }
 }
 
 pub(super) fn refused(what: &str, refusal: &ErrorPayload) -> ToolError {

@@ -8,7 +8,7 @@ use alloy_sol_types::SolCall;
 use serde_json::{Value, json};
 use tool_runtime::ToolError;
 
-use super::node::{Batch, Replies, Slot, refused};
+use super::node::{Batch, Slot, refused};
 use super::wire::{Call, Header};
 use super::{Chain, Origin, revert};
 
@@ -105,11 +105,11 @@ impl Chain {
 
     /// Reads in one round trip, during which a new block may come. For values that never change.
     pub(crate) async fn read_latest(&self, reads: &Reads) -> Result<Answers, ToolError> {
-        let mut batch = Batch::default();
+        let mut batch = self.batch();
         let header = batch.add("eth_getBlockByNumber", json!(["latest", false]));
         let slots = reads.queue(&mut batch, &json!("latest"));
-        let replies = self.send(batch).await?;
-        self.answers(&replies, replies.get(header)?, slots)
+        let chain_id = batch.send().await?;
+        self.answers(chain_id, header.get().await?, slots).await
     }
 
     pub(crate) async fn read_one<C: SolCall>(
@@ -128,29 +128,32 @@ impl Chain {
         earlier: &Answers,
         reads: &Reads,
     ) -> Result<Answers, ToolError> {
-        let mut batch = Batch::default();
+        let mut batch = self.batch();
         let slots = reads.queue(&mut batch, &json!({ "blockHash": earlier.header.hash }));
         // Behind a load balancer, this node may be a block behind the one that named the hash.
-        self.answers(&self.send(batch).await?, earlier.header.clone(), slots)
+        self.answers(batch.send().await?, earlier.header.clone(), slots)
+            .await
             .map_err(ToolError::transient)
     }
 
-    fn answers(
+    async fn answers(
         &self,
-        replies: &Replies,
+        chain_id: u64,
         header: Header,
         slots: Vec<Slot<Bytes>>,
     ) -> Result<Answers, ToolError> {
-        let outcome = |slot| match replies.get_or_refusal(slot)? {
-            Ok(data) => Ok(Ok(data)),
-            Err(refusal) => revert_reason(refusal)
-                .map(Err)
-                .ok_or_else(|| refused("eth_call", refusal)),
-        };
-        let outcomes = slots.into_iter().map(outcome).collect::<Result<_, _>>()?;
+        let mut outcomes = Vec::new();
+        for slot in slots {
+            outcomes.push(match slot.get_or_refusal().await? {
+                Ok(data) => Ok(data),
+                Err(refusal) => {
+                    Err(revert_reason(&refusal).ok_or_else(|| refused("eth_call", &refusal))?)
+                }
+            });
+        }
         Ok(Answers {
             outcomes,
-            origin: self.origin(replies.chain_id, header.number),
+            origin: self.origin(chain_id, header.number),
             header,
         })
     }

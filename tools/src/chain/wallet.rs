@@ -5,22 +5,22 @@ use std::path::Path;
 use std::time::Duration;
 
 use alloy_consensus::{SignableTransaction, TxEip1559};
-use alloy_primitives::{Address, B256, Bytes, Signature, U256, keccak256};
-use k256::ecdsa::SigningKey;
+use alloy_primitives::{Address, B256, Bytes, U256, keccak256};
+use alloy_signer::SignerSync;
+use alloy_signer_local::PrivateKeySigner;
 use tool_runtime::ToolError;
 
 use super::{Amount, keystore};
 
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(120);
+const DEFAULT_RECEIPT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A key that signs for one chain.
 #[derive(Clone)]
 pub struct Wallet {
-    key: SigningKey,
-    address: Address,
+    signer: PrivateKeySigner,
     pub(crate) chain_id: u64,
     pub(super) max_fee: Option<U256>,
-    pub(super) patience: Duration,
+    pub(super) receipt_timeout: Duration,
 }
 
 impl Wallet {
@@ -44,14 +44,13 @@ impl Wallet {
     }
 
     fn new(key: B256, chain_id: u64) -> Result<Self, ToolError> {
-        let key = SigningKey::from_slice(key.as_slice())
+        let signer = PrivateKeySigner::from_bytes(&key)
             .map_err(|_| ToolError::failed("the private key is not a valid secp256k1 key"))?;
         Ok(Self {
-            address: Address::from_private_key(&key),
-            key,
+            signer,
             chain_id,
             max_fee: None,
-            patience: DEFAULT_PATIENCE,
+            receipt_timeout: DEFAULT_RECEIPT_TIMEOUT,
         })
     }
 
@@ -65,25 +64,26 @@ impl Wallet {
 
     /// How long to wait for a receipt before answering "outcome unknown". Two minutes unless set.
     #[must_use]
-    pub fn patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    pub fn receipt_timeout(self, receipt_timeout: Duration) -> Self {
+        Self {
+            receipt_timeout,
+            ..self
+        }
     }
 
     /// The account that signs and pays.
     pub fn address(&self) -> Address {
-        self.address
+        self.signer.address()
     }
 
     /// The transaction's hash and its bytes.
     pub(super) fn sign(&self, transaction: TxEip1559) -> Result<(B256, Bytes), ToolError> {
         let signature = self
-            .key
-            .sign_prehash_recoverable(transaction.signature_hash().as_slice())
+            .signer
+            .sign_hash_sync(&transaction.signature_hash())
             .map_err(|_| ToolError::failed("the transaction could not be signed"))?;
         let mut raw = Vec::new();
-        transaction
-            .into_signed(Signature::from(signature))
-            .eip2718_encode(&mut raw);
+        transaction.into_signed(signature).eip2718_encode(&mut raw);
         Ok((keccak256(&raw), raw.into()))
     }
 }
@@ -91,7 +91,7 @@ impl Wallet {
 impl fmt::Debug for Wallet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Wallet")
-            .field("address", &self.address)
+            .field("address", &self.address())
             .field("chain_id", &self.chain_id)
             .finish_non_exhaustive()
     }

@@ -1,6 +1,7 @@
 //! The JSON-RPC objects in use, cut down to the fields that every EVM chain has.
 
 use alloy_primitives::{Address, B256, Bytes, U64, U128};
+use alloy_rpc_types_eth::simulate::SimulatedBlock;
 use alloy_sol_types::{SolCall, SolEvent};
 use serde::{Deserialize, Serialize};
 
@@ -71,36 +72,11 @@ pub(crate) struct Receipt {
     pub logs: Vec<Log>,
 }
 
-/// The first parameter of `eth_simulateV1`.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Simulation {
-    pub block_state_calls: [Calls<Call>; 1],
-}
-
-/// One simulated block, on the way in or out.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Calls<T> {
-    pub calls: Vec<T>,
-}
+/// A simulated block without its header, whose fields differ between chains.
+pub(crate) type SimulatedCalls = SimulatedBlock<NoHeader>;
 
 #[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Simulated {
-    pub status: U64,
-    pub gas_used: U64,
-    pub return_data: Bytes,
-    #[serde(default)]
-    pub logs: Vec<Log>,
-    /// Where geth puts revert data; other nodes use `return_data`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<SimulatedError>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct SimulatedError {
-    pub data: Option<Bytes>,
-}
+pub(crate) struct NoHeader {}
 
 /// The events of one type that `emitter` logged.
 pub(crate) fn events<E: SolEvent>(logs: &[Log], emitter: Address) -> impl Iterator<Item = E> {

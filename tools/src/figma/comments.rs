@@ -89,12 +89,12 @@ pub async fn figma_get_comments(
     #[inject] figma: &Figma,
 ) -> Result<Comments, ToolError> {
     #[derive(Deserialize)]
-    struct Reply {
+    struct Response {
         comments: Vec<ApiComment>,
     }
 
     // Figma has no pages, and promises no order.
-    let Reply { mut comments } = figma
+    let Response { mut comments } = figma
         .api
         .get(&["files", &file_key.0, "comments"], &[])
         .await?;

@@ -110,7 +110,7 @@ pub async fn figma_get_nodes(
     #[inject] figma: &Figma,
 ) -> Result<Nodes, ToolError> {
     #[derive(Deserialize)]
-    struct Reply {
+    struct Response {
         name: String,
         nodes: BTreeMap<String, Option<Found>>,
     }
@@ -120,7 +120,7 @@ pub async fn figma_get_nodes(
     }
 
     let query = [joined(&node_ids), ("depth", depth.to_string())];
-    let reply: Reply = figma
+    let reply: Response = figma
         .api
         .get(&["files", &file_key.0, "nodes"], &query)
         .await?;
@@ -179,7 +179,7 @@ pub async fn figma_get_images(
     #[inject] figma: &Figma,
 ) -> Result<Images, ToolError> {
     #[derive(Deserialize)]
-    struct Reply {
+    struct Response {
         images: BTreeMap<String, Option<String>>,
     }
 
@@ -194,7 +194,7 @@ pub async fn figma_get_images(
         ("format", format.into()),
         ("scale", scale.to_string()),
     ];
-    let reply: Reply = figma.api.get(&["images", &file_key.0], &query).await?;
+    let reply: Response = figma.api.get(&["images", &file_key.0], &query).await?;
     let images = reply
         .images
         .into_iter()

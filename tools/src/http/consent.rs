@@ -2,7 +2,7 @@
 
 use tool_runtime::{Scope, ToolContext, ToolError};
 
-use crate::net::{Effect, Request};
+use crate::net::{Request, Safety};
 
 /// Where the session's journal records the hosts that were approved.
 const JOURNAL_PREFIX: &str = "http_request/host/";
@@ -22,7 +22,7 @@ pub(super) async fn obtain(
         Some(host) if journal.get::<bool>(&key(host)).await?.is_none() => Some(host),
         _ => None,
     };
-    let change = (request.effect != Effect::None).then(|| {
+    let change = (request.safety != Safety::Safe).then(|| {
         let size = request.body.as_ref().map_or(0, String::len);
         format!(
             "Send {} {} with a body of {size} bytes",

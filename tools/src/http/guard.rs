@@ -11,7 +11,7 @@ use tool_runtime::{ErrorKind, ToolContext, ToolError};
 use url::{Host, Url};
 
 use super::{consent, is_public};
-use crate::net::{Client, Effect, Reply, Request, SettingError};
+use crate::net::{Client, RawResponse, Request, Safety, SettingError};
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -131,7 +131,7 @@ impl Network {
         &self,
         request: &mut Request,
         ctx: &ToolContext,
-    ) -> Result<Reply, ToolError> {
+    ) -> Result<RawResponse, ToolError> {
         for _ in 0..=MAX_REDIRECTS {
             let client = self.client_for(&request.url)?;
             // Consent comes before the name is resolved, because a DNS query can carry data too.
@@ -140,7 +140,7 @@ impl Network {
             request.deadline += asked.elapsed();
 
             let reply = client.send(request).await?;
-            let is_redirect = request.effect == Effect::None
+            let is_redirect = request.safety == Safety::Safe
                 && matches!(reply.status.as_u16(), 301..=303 | 307 | 308);
             let location = reply.headers.get("location").filter(|_| is_redirect);
             let Some(next) = location.and_then(|to| {

@@ -12,8 +12,8 @@ use tokio::time::Instant;
 use tool_runtime::{ToolContext, ToolError, tool};
 use url::{Url, form_urlencoded};
 
-use crate::net::{Effect, Request};
 pub use crate::net::{Headers, Json, Method, SettingError};
+use crate::net::{Request, Safety};
 pub use address::is_public;
 pub use guard::{AllowedHost, Network};
 pub use response::{BodyEncoding, Response};
@@ -59,10 +59,10 @@ pub async fn http_request(
         url,
         headers: HeaderMap::new(),
         body: None,
-        effect: match method {
-            Method::Get | Method::Head => Effect::None,
-            Method::Put | Method::Delete => Effect::Idempotent,
-            Method::Post | Method::Patch => Effect::Once,
+        safety: match method {
+            Method::Get | Method::Head => Safety::Safe,
+            Method::Put | Method::Delete => Safety::Idempotent,
+            Method::Post | Method::Patch => Safety::Unsafe,
         },
         deadline: Instant::now() + Duration::from_millis(timeout.into()),
         max_bytes,
@@ -78,7 +78,7 @@ pub async fn http_request(
 
 fn attach(request: &mut Request, body: &Json) -> Result<(), ToolError> {
     let refuse = |reason| ToolError::invalid_argument("/body", reason);
-    if request.effect == Effect::None {
+    if request.safety == Safety::Safe {
         // Models that must fill in every parameter send an empty one.
         let is_empty = matches!(body.as_str(), "\"\"" | "{}");
         return if is_empty {

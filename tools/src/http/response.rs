@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use url::Url;
 
-use crate::net::{Json, Reply};
+use crate::net::{Json, RawResponse};
 
 /// What the server answered. A 4xx or 5xx status is a result like any other.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -47,7 +47,7 @@ pub enum BodyEncoding {
 }
 
 impl Response {
-    pub(super) fn new(url: Url, reply: &Reply) -> Self {
+    pub(super) fn new(url: Url, reply: &RawResponse) -> Self {
         let media_type: Option<Mime> = reply
             .header("content-type")
             .and_then(|value| value.parse().ok());
@@ -94,7 +94,7 @@ fn without_cookies(headers: &HeaderMap) -> BTreeMap<String, String> {
 }
 
 /// The body as text, or `None` when it is not text.
-fn text(reply: &Reply, media_type: Option<&Mime>) -> Option<String> {
+fn text(reply: &RawResponse, media_type: Option<&Mime>) -> Option<String> {
     let is_text = media_type.is_some_and(|media_type| media_type.type_() == mime::TEXT);
     let in_header =
         || Encoding::for_label(media_type?.get_param(mime::CHARSET)?.as_str().as_bytes());

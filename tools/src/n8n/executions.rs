@@ -6,7 +6,7 @@ use serde_json::Value;
 use tool_runtime::{ToolError, tool};
 
 use super::N8n;
-use crate::net::clip;
+use super::shorten::clip;
 
 /// How many items, and how many bytes of them, are shown of the last node and of each other one.
 const FINAL_SAMPLE: (usize, usize) = (20, 100_000);
@@ -141,7 +141,7 @@ struct Data {
 struct Results {
     run_data: Option<BTreeMap<String, Vec<Task>>>,
     last_node_executed: Option<String>,
-    error: Option<Failure>,
+    error: Option<RunError>,
 }
 
 #[derive(Deserialize)]
@@ -163,7 +163,7 @@ struct Item {
 }
 
 #[derive(Deserialize)]
-struct Failure {
+struct RunError {
     message: Option<String>,
 }
 

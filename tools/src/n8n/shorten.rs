@@ -2,8 +2,6 @@
 
 use serde_json::Value;
 
-use crate::net::clip;
-
 const MAX_TEXT_BYTES: usize = 4000;
 const MAX_LIST_ITEMS: usize = 100;
 
@@ -20,4 +18,14 @@ pub(super) fn shorten(value: &mut Value) {
         Value::Object(members) => members.values_mut().for_each(shorten),
         _ => {}
     }
+}
+
+/// Fits a text into a budget of bytes, and says how long it was.
+pub(super) fn clip(mut text: String, max_bytes: usize) -> String {
+    if text.len() > max_bytes {
+        let whole = text.len();
+        text.truncate(text.floor_char_boundary(max_bytes));
+        text.push_str(&format!("… [cut from {whole} bytes]"));
+    }
+    text
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -12,7 +13,7 @@ use tool_runtime::{ToolContext, ToolError, tool};
 use super::executions::Record;
 use super::workflows::without_pinned_data;
 use super::{Execution, ExecutionDetail, Headers, Json, Method, N8n, Node, Status};
-use crate::net::{Effect, Request};
+use crate::net::{Request, Safety};
 
 const MAX_REPLY_BYTES: usize = 200_000;
 /// A webhook's reply holds no execution id, so each request carries a mark to find its run by.
@@ -148,7 +149,7 @@ fn request(
     let segments: Vec<&str> = [prefix].into_iter().chain(path.split('/')).collect();
     let mut request = n8n.webhooks.request(method.into(), &segments, &[])?;
     // Even a GET starts a run.
-    request.effect = Effect::Once;
+    request.safety = Safety::Unsafe;
     request.max_bytes = MAX_REPLY_BYTES;
     // An object inside a string has one meaning.
     let unquoted = |data: &Json| Json::parse(&serde_json::from_str::<String>(data.as_str()).ok()?);
@@ -262,10 +263,13 @@ async fn find_run(
     mark: &str,
 ) -> Result<Record, ToolError> {
     let mut others = HashSet::new();
-    let mut pause = Duration::from_millis(100);
+    let mut pauses = ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(100))
+        .with_max_delay(Duration::from_secs(2))
+        .without_max_times()
+        .build();
     loop {
-        sleep(pause).await;
-        pause = (pause * 2).min(Duration::from_secs(2));
+        sleep(pauses.next().unwrap_or_default()).await;
         let filters = vec![("workflowId", workflow_id.to_owned())];
         let (recent, _) = n8n
             .list::<Execution>("executions", filters, RECENT_EXECUTIONS, None)

@@ -1,19 +1,22 @@
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use reqwest::header::{
     CONTENT_LENGTH, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER,
 };
 use reqwest::{ClientBuilder, Method, StatusCode};
 use tokio::time::{Instant, sleep, timeout_at};
-use tool_runtime::{ErrorKind, ToolError};
+use tool_runtime::http_client::{self, causes, root_cause};
+use tool_runtime::{Effect, ErrorKind, ToolError};
 use url::Url;
 
 use super::Headers;
-use crate::tls::{self, causes, root_cause};
 
-const ATTEMPTS: u32 = 3;
-const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(150))
+    .with_max_times(2)
+    .with_jitter();
 
 /// Headers that would send a request elsewhere, or change its method after consent was judged.
 const RESERVED_HEADERS: [&str; 7] = [
@@ -28,12 +31,12 @@ const RESERVED_HEADERS: [&str; 7] = [
 /// Headers that the client works out itself, so a model's copy can only be the same or wrong.
 const COMPUTED_HEADERS: [&str; 3] = ["accept-encoding", "connection", "content-length"];
 
-/// What sending a request does, which decides whether it may be sent again.
+/// Whether a request may be sent again, in HTTP's terms.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Effect {
-    None,
+pub(crate) enum Safety {
+    Safe,
     Idempotent,
-    Once,
+    Unsafe,
 }
 
 pub(crate) struct Request {
@@ -41,7 +44,7 @@ pub(crate) struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Option<String>,
-    pub effect: Effect,
+    pub safety: Safety,
     /// For all attempts together.
     pub deadline: Instant,
     /// Of the body after decompression. The rest is never read.
@@ -50,7 +53,7 @@ pub(crate) struct Request {
     pub retries_rate_limits: bool,
 }
 
-pub(crate) struct Reply {
+pub(crate) struct RawResponse {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
@@ -61,7 +64,7 @@ pub(crate) struct Reply {
 pub(crate) struct Client {
     configure: fn(ClientBuilder) -> ClientBuilder,
     /// Built on first use, because loading root certificates would slow every start.
-    built: OnceLock<Result<reqwest::Client, String>>,
+    built: OnceLock<Result<reqwest::Client, ToolError>>,
 }
 
 impl Request {
@@ -94,7 +97,7 @@ impl Request {
     }
 }
 
-impl Reply {
+impl RawResponse {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -122,29 +125,28 @@ impl Client {
     }
 
     /// Sends a request, again after a passing failure if that is safe. Any status is a reply.
-    pub async fn send(&self, request: &Request) -> Result<Reply, ToolError> {
+    pub async fn send(&self, request: &Request) -> Result<RawResponse, ToolError> {
         let client = self
             .built
-            .get_or_init(|| tls::client(self.configure))
+            .get_or_init(|| http_client::build(self.configure))
             .as_ref()
-            .map_err(ToolError::failed)?;
-        let mut attempt = 1;
+            .map_err(Clone::clone)?;
+        let mut pauses = RETRIES.build();
         loop {
             let outcome = timeout_at(request.deadline, exchange(client, request))
                 .await
                 .map_err(|_| timed_out(request))?;
             let time_left = request.deadline.saturating_duration_since(Instant::now());
-            match pause_before_retry(request, &outcome, attempt).filter(|pause| *pause < time_left)
-            {
+            let pause = pause_before_retry(request, &outcome, &mut pauses);
+            match pause.filter(|pause| *pause < time_left) {
                 Some(pause) => sleep(pause).await,
                 None => return outcome.map_err(|error| failure(request, &error)),
             }
-            attempt += 1;
         }
     }
 }
 
-async fn exchange(client: &reqwest::Client, request: &Request) -> reqwest::Result<Reply> {
+async fn exchange(client: &reqwest::Client, request: &Request) -> reqwest::Result<RawResponse> {
     let mut builder = client
         .request(request.method.clone(), request.url.clone())
         .headers(request.headers.clone());
@@ -155,7 +157,7 @@ async fn exchange(client: &reqwest::Client, request: &Request) -> reqwest::Resul
         builder = builder.header(CONTENT_LENGTH, 0);
     }
     let mut response = builder.send().await?;
-    let mut reply = Reply {
+    let mut reply = RawResponse {
         status: response.status(),
         headers: response.headers().clone(),
         body: Vec::new(),
@@ -175,25 +177,20 @@ async fn exchange(client: &reqwest::Client, request: &Request) -> reqwest::Resul
 
 fn pause_before_retry(
     request: &Request,
-    outcome: &reqwest::Result<Reply>,
-    attempt: u32,
+    outcome: &reqwest::Result<RawResponse>,
+    pauses: &mut impl Iterator<Item = Duration>,
 ) -> Option<Duration> {
     let may_pass = match outcome {
         Ok(reply) if reply.status == StatusCode::TOO_MANY_REQUESTS => request.retries_rate_limits,
         Ok(reply) => matches!(reply.status.as_u16(), 408 | 500 | 502..=504),
         Err(error) => !error.is_builder() && refusal(error).is_none(),
     };
-    if !may_pass || request.effect == Effect::Once || attempt == ATTEMPTS {
+    if !may_pass || request.safety == Safety::Unsafe {
         return None;
     }
-    let backoff = || (FIRST_BACKOFF * 2u32.pow(attempt - 1)).mul_f64(0.5 + fastrand::f64());
-    Some(
-        outcome
-            .as_ref()
-            .ok()
-            .and_then(Reply::retry_after)
-            .unwrap_or_else(backoff),
-    )
+    let pause = pauses.next()?;
+    let asked = outcome.as_ref().ok().and_then(RawResponse::retry_after);
+    Some(asked.unwrap_or(pause))
 }
 
 /// The error with which a resolver turned an address down.
@@ -207,7 +204,12 @@ fn failure(request: &Request, error: &reqwest::Error) -> ToolError {
     match refusal(error) {
         Some(refusal) => ToolError::new(ErrorKind::Denied, refusal.to_string()),
         None if error.is_connect() => {
-            ToolError::failed(format!("cannot connect to {host}: {cause}")).transient()
+            let error = ToolError::failed(format!("cannot connect to {host}: {cause}"));
+            match request.safety {
+                // An earlier attempt may have got through.
+                Safety::Idempotent => error.transient(),
+                Safety::Safe | Safety::Unsafe => error.transient().with_effect(Effect::Nothing),
+            }
         }
         None => unanswered(
             request,
@@ -227,7 +229,7 @@ fn timed_out(request: &Request) -> ToolError {
 }
 
 fn unanswered(request: &Request, kind: ErrorKind, message: String) -> ToolError {
-    if request.effect == Effect::None {
+    if request.safety == Safety::Safe {
         ToolError::new(kind, message).transient()
     } else {
         let message =

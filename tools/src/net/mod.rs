@@ -20,9 +20,9 @@ mod json;
 mod method;
 mod service;
 
-pub(crate) use client::{Client, Effect, Reply, Request};
+pub(crate) use client::{Client, RawResponse, Request, Safety};
 pub use headers::Headers;
 pub use json::Json;
 pub use method::Method;
+pub(crate) use service::Service;
 pub use service::SettingError;
-pub(crate) use service::{Service, clip};

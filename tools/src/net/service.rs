@@ -8,15 +8,16 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::Instant;
 use tool_runtime::secrets::Redactor;
+use tool_runtime::text::excerpt;
 use tool_runtime::{ErrorKind, ToolError};
 use url::Url;
 
-use super::{Client, Effect, Reply, Request};
+use super::{Client, RawResponse, Request, Safety};
 
 /// Under the registry's 60 seconds, so that our own, more exact error is the one seen.
 const TIMEOUT: Duration = Duration::from_secs(45);
 const MAX_REPLY_MIB: usize = 32;
-const MAX_REASON_BYTES: usize = 500;
+const MAX_REASON_CHARS: usize = 500;
 
 /// A service's base URL or key cannot be used. The message never holds the value.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -110,10 +111,10 @@ impl Service {
             url.query_pairs_mut().extend_pairs(query);
         }
         Ok(Request {
-            effect: if method == Method::GET {
-                Effect::None
+            safety: if method == Method::GET {
+                Safety::Safe
             } else {
-                Effect::Once
+                Safety::Unsafe
             },
             method,
             url,
@@ -158,12 +159,12 @@ impl Service {
             return Err(ToolError::new(ErrorKind::LimitExceeded, message));
         }
         serde_json::from_slice(&reply.body).map_err(|error| {
-            let kind = if request.effect == Effect::None {
+            let kind = if request.safety == Safety::Safe {
                 ErrorKind::Failed
             } else {
                 ErrorKind::OutcomeUnknown
             };
-            let error = clip(self.redactor.redact(&error.to_string()), MAX_REASON_BYTES);
+            let error = excerpt(&self.redactor.redact(&error.to_string()), MAX_REASON_CHARS);
             ToolError::new(
                 kind,
                 format!(
@@ -175,7 +176,7 @@ impl Service {
     }
 
     /// Sends a request. Any status but 2xx is an error: a redirect would take the key elsewhere.
-    pub async fn send(&self, request: &Request) -> Result<Reply, ToolError> {
+    pub async fn send(&self, request: &Request) -> Result<RawResponse, ToolError> {
         let reply = self.client.send(request).await?;
         if reply.status.is_success() {
             return Ok(reply);
@@ -183,7 +184,7 @@ impl Service {
         let reason = reason(&reply.body).map(|reason| {
             format!(
                 ": {}",
-                clip(self.redactor.redact(&reason), MAX_REASON_BYTES)
+                excerpt(&self.redactor.redact(&reason), MAX_REASON_CHARS)
             )
         });
         let message = format!(
@@ -207,7 +208,7 @@ impl Service {
                 .retry_after(wait),
                 None => ToolError::new(ErrorKind::RateLimited, message),
             },
-            500.. if request.effect == Effect::None => ToolError::failed(message).transient(),
+            500.. if request.safety == Safety::Safe => ToolError::failed(message).transient(),
             500.. => ToolError::new(
                 ErrorKind::OutcomeUnknown,
                 format!(
@@ -226,14 +227,4 @@ fn reason(body: &[u8]) -> Option<String> {
         .iter()
         .find_map(|pointer| body.pointer(pointer)?.as_str())
         .map(str::to_owned)
-}
-
-/// Shortens a text, saying so.
-pub(crate) fn clip(mut text: String, max_bytes: usize) -> String {
-    if text.len() > max_bytes {
-        let whole = text.len();
-        text.truncate(text.floor_char_boundary(max_bytes));
-        text.push_str(&format!("… [cut from {whole} bytes]"));
-    }
-    text
 }

@@ -2,6 +2,8 @@
 
 use alloy_json_rpc::{ErrorPayload, Response, ResponsePayload, SerializedRequest};
 use alloy_primitives::{Address, B256, Bytes, U64};
+use alloy_rpc_types_eth::Log;
+use alloy_rpc_types_eth::simulate::{SimCallResult, SimulatePayload};
 use revm::context::result::ExecutionResult;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -9,9 +11,9 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::CHAIN_ID;
 use super::ledger::{BASE_FEE, Ledger};
-use crate::chain::wire::{Call, Calls, Header, MinedTransaction, Simulated, Simulation};
+use crate::chain::wire::{Call, Header, MinedTransaction, NoHeader, SimulatedCalls};
 
-type Reply = Result<Box<RawValue>, ErrorPayload>;
+type RpcResult = Result<Box<RawValue>, ErrorPayload>;
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -47,7 +49,7 @@ pub(super) fn answer(ledger: &mut Ledger, request: &SerializedRequest) -> Respon
     }
 }
 
-fn dispatch(ledger: &mut Ledger, request: &SerializedRequest) -> Reply {
+fn dispatch(ledger: &mut Ledger, request: &SerializedRequest) -> RpcResult {
     match request.method() {
         "eth_chainId" => reply(U64::from(CHAIN_ID)),
         "eth_maxPriorityFeePerGas" => reply(U64::from(BASE_FEE / 10)),
@@ -107,16 +109,15 @@ fn dispatch(ledger: &mut Ledger, request: &SerializedRequest) -> Reply {
             }
         }
         "eth_simulateV1" => {
-            let (
-                Simulation {
-                    block_state_calls: [Calls { calls }],
-                },
-                block,
-            ) = params(request)?;
+            let (payload, block): (SimulatePayload<Call>, _) = params(request)?;
+            let Ok([only]) = <[_; 1]>::try_from(payload.block_state_calls) else {
+                return Err(refusal("the sandbox simulates one block".to_owned()));
+            };
             let results = ledger
-                .try_calls(number(ledger, block)?, true, calls)
+                .try_calls(number(ledger, block)?, true, only.calls)
                 .map_err(refusal)?;
-            reply([Calls {
+            reply([SimulatedCalls {
+                inner: NoHeader {},
                 calls: results.into_iter().map(simulated).collect(),
             }])
         }
@@ -140,17 +141,18 @@ fn dispatch(ledger: &mut Ledger, request: &SerializedRequest) -> Reply {
     }
 }
 
-fn simulated(result: ExecutionResult) -> Simulated {
-    Simulated {
-        status: U64::from(result.is_success()),
-        gas_used: U64::from(result.tx_gas_used()),
+fn simulated(result: ExecutionResult) -> SimCallResult {
+    let logs = result.logs().iter().filter(|_| result.is_success());
+    let log = |inner| Log {
+        inner,
+        ..Log::default()
+    };
+    SimCallResult {
+        status: result.is_success(),
+        gas_used: result.tx_gas_used(),
         return_data: result.output().cloned().unwrap_or_default(),
-        logs: if result.is_success() {
-            result.into_logs()
-        } else {
-            Vec::new()
-        },
-        error: None,
+        logs: logs.cloned().map(log).collect(),
+        ..SimCallResult::default()
     }
 }
 
@@ -173,7 +175,7 @@ fn params<T: DeserializeOwned>(request: &SerializedRequest) -> Result<T, ErrorPa
         .map_err(|_| ErrorPayload::invalid_params())
 }
 
-fn reply(value: impl Serialize) -> Reply {
+fn reply(value: impl Serialize) -> RpcResult {
     to_raw_value(&value).map_err(|_| ErrorPayload::internal_error())
 }
 

@@ -63,7 +63,7 @@ impl Vault {
                 .map_err(|error| invalid("MAX_FEE", error))?;
         }
         if let Some(seconds) = settings.parsed("RECEIPT_TIMEOUT")? {
-            wallet = wallet.patience(Duration::from_secs(seconds));
+            wallet = wallet.receipt_timeout(Duration::from_secs(seconds));
         }
         Ok(self.wallet(wallet))
     }

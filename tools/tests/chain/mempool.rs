@@ -14,7 +14,7 @@ async fn without_mining() -> World {
     world.use_vault(
         world
             .vault()
-            .wallet(wallet().patience(Duration::from_millis(500))),
+            .wallet(wallet().receipt_timeout(Duration::from_millis(500))),
     );
     world.tap.rpc("evm_setAutomine", json!([false])).await;
     world

@@ -260,7 +260,7 @@ async fn a_missing_receipt_is_not_taken_for_a_failure(node: Node) {
     world.use_vault(
         world
             .vault()
-            .wallet(wallet().patience(std::time::Duration::from_millis(300))),
+            .wallet(wallet().receipt_timeout(std::time::Duration::from_millis(300))),
     );
     world
         .tap

@@ -14,12 +14,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use sha2::{Digest, Sha256};
 use sqlx::Database;
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard, RwLock, watch};
 
 use super::{
-    Backend, Entry, Fence, Filter, Held, Key, Owner, Periodic, Plan, Reply, Turns, failure,
+    Backend, Entry, Fence, Filter, Held, Key, Owner, Periodic, Plan, Queues, Reply, failure,
 };
 use crate::error::ToolError;
 use driver::Driver;
@@ -27,7 +28,7 @@ use fence::{Fences, Kept, Tenure};
 use pools::{Lane, Pools};
 
 /// How long one piece of work may wait for the database.
-const PATIENCE: Duration = Duration::from_secs(45);
+const DATABASE_TIMEOUT: Duration = Duration::from_secs(45);
 
 type Link<D> = <<D as Dialect>::Database as Database>::Connection;
 
@@ -94,7 +95,7 @@ pub(in crate::store) struct SqlStore<D: Dialect> {
     dialect: D,
     /// Read-locked by all work in flight, so that closing waits for it.
     pools: Arc<RwLock<OnceCell<Pools<D>>>>,
-    key_queues: Turns,
+    key_queues: Queues,
     sweep: Periodic,
 }
 
@@ -106,7 +107,7 @@ impl<D: Dialect> SqlStore<D> {
         Self {
             dialect,
             pools: Arc::default(),
-            key_queues: Turns::default(),
+            key_queues: Queues::default(),
             sweep: Periodic::default(),
         }
     }
@@ -124,7 +125,9 @@ impl<D: Dialect> SqlStore<D> {
         T: 'a,
         F: Future<Output = Result<T, ToolError>> + Send + 'a,
     {
-        Box::pin(patiently(async move { work(self.open().await?).await }))
+        Box::pin(within_timeout(
+            async move { work(self.open().await?).await },
+        ))
     }
 
     /// Runs a write in a task of its own, so that a caller who gives up cannot cut it short.
@@ -133,9 +136,9 @@ impl<D: Dialect> SqlStore<D> {
         T: Send + 'static,
         F: Future<Output = Result<T, ToolError>> + Send + 'static,
     {
-        Box::pin(patiently(async move {
+        Box::pin(within_timeout(async move {
             let pools = Arc::new(self.open().await?);
-            let task = tokio::spawn(patiently(async move {
+            let task = tokio::spawn(within_timeout(async move {
                 let outcome = work(pools.clone()).await?;
                 D::check(&pools.files)?;
                 Ok(outcome)
@@ -209,12 +212,12 @@ impl<D: Dialect> Backend for SqlStore<D> {
         })
     }
 
-    fn numbered<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>> {
+    fn get_by_ids<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>> {
         self.read(move |pools| async move {
             let mut lease = pools.readers.acquire().await?;
             let mut search =
                 transaction::begin::<D>(&mut lease.connection, D::BEGIN_SEARCH).await?;
-            queries::numbered::<D>(&mut search, owner, numbers).await
+            queries::get_by_ids::<D>(&mut search, owner, numbers).await
         })
     }
 
@@ -224,7 +227,7 @@ impl<D: Dialect> Backend for SqlStore<D> {
 
     fn lock_fenced(&self, name: String) -> Reply<'_, (Held, Option<Arc<dyn Fence>>)> {
         Box::pin(async move {
-            patiently(self.open()).await?;
+            within_timeout(self.open()).await?;
             let (report, kept) = watch::channel(false);
             let held = Arc::new(self.dialect.lock(digest(&[&name]), report).await?);
             let lock = Arc::downgrade(&held);
@@ -234,7 +237,7 @@ impl<D: Dialect> Backend for SqlStore<D> {
     }
 
     fn close(&self) -> Reply<'_, ()> {
-        Box::pin(patiently(async move {
+        Box::pin(within_timeout(async move {
             let mut cell = self.pools.write().await;
             match cell.take() {
                 Some(pools) => D::close(pools).await,
@@ -245,23 +248,19 @@ impl<D: Dialect> Backend for SqlStore<D> {
 }
 
 /// The growing pauses between attempts at something that another process holds.
-#[derive(Default)]
-struct Backoff(Duration);
-
-impl Backoff {
-    fn next_pause(&mut self) -> Duration {
-        self.0 = (self.0 * 2).clamp(Duration::from_millis(1), Duration::from_millis(32));
-        self.0
-    }
-
-    async fn wait(&mut self) {
-        tokio::time::sleep(self.next_pause()).await;
-    }
+fn pauses() -> ExponentialBackoff {
+    ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(1))
+        .with_max_delay(Duration::from_millis(32))
+        .without_max_times()
+        .build()
 }
 
-async fn patiently<T>(work: impl Future<Output = Result<T, ToolError>>) -> Result<T, ToolError> {
-    tokio::time::timeout(PATIENCE, work).await.unwrap_or_else(|_| {
-        Err(failure(format!("the store's database did not answer within {PATIENCE:?}; a write may or may not have been stored")))
+async fn within_timeout<T>(
+    work: impl Future<Output = Result<T, ToolError>>,
+) -> Result<T, ToolError> {
+    tokio::time::timeout(DATABASE_TIMEOUT, work).await.unwrap_or_else(|_| {
+        Err(failure(format!("the store's database did not answer within {DATABASE_TIMEOUT:?}; a write may or may not have been stored")))
     })
 }
 

@@ -167,7 +167,7 @@ pub(super) async fn matches<D: Dialect>(
     rows.iter().map(numbers).collect()
 }
 
-pub(super) async fn numbered<D: Dialect>(
+pub(super) async fn get_by_ids<D: Dialect>(
     link: &mut Link<D>,
     owner: &Owner,
     numbers: &[u64],

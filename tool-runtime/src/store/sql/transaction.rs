@@ -4,9 +4,9 @@ use sqlx::{Connection, SqlStr, Transaction};
 
 use super::driver::explain;
 use super::fence::Fences;
-use super::{Backoff, Dialect, Link, Pools, queries};
+use super::{Dialect, Link, Pools, pauses, queries};
 use crate::error::ToolError;
-use crate::store::{Key, Plan, Turns};
+use crate::store::{Key, Plan, Queues};
 
 pub(super) async fn begin<'a, D: Dialect>(
     link: &'a mut Link<D>,
@@ -20,7 +20,7 @@ pub(super) async fn begin<'a, D: Dialect>(
 /// They form a queue, and the first of them asks the database again.
 pub(super) async fn run<D: Dialect>(
     pools: &Pools<D>,
-    queues: &Turns,
+    queues: &Queues,
     keys: &[Key],
     plan: Plan,
     fences: &Fences<D>,
@@ -30,7 +30,7 @@ pub(super) async fn run<D: Dialect>(
     // Keys sort from the widest scope down, so the first is the likeliest to be busy.
     let join = |number: u64| (number, queues.join(number.to_string()));
     let mut queue = numbers.first().copied().map(join);
-    let mut backoff = Backoff::default();
+    let mut backoff = pauses();
     loop {
         if let Some((_, turn)) = &queue {
             turn.wait().await;
@@ -46,7 +46,7 @@ pub(super) async fn run<D: Dialect>(
         if queue.as_ref().is_none_or(|(awaited, _)| *awaited != busy) {
             queue = Some(join(busy));
         }
-        backoff.wait().await;
+        tokio::time::sleep(backoff.next().unwrap_or_default()).await;
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tool_runtime::{Call, Caller, ConsentRequest, Decision, Registry, ToolError};
 use tools::sandbox::Sandbox;
 
-use crate::Failure;
+use crate::BoxError;
 
 /// With the label before it, a line fits in 80 columns.
 const TEXT_WIDTH: usize = 67;
@@ -25,7 +25,7 @@ pub async fn run() -> ExitCode {
     }
 }
 
-async fn tour() -> Result<(), Failure> {
+async fn tour() -> Result<(), BoxError> {
     let sandbox = Sandbox::new();
     let agent = Agent(
         tools::vault::tools(sandbox.vault())
@@ -131,7 +131,7 @@ impl Agent {
             .map_err(ToolError::from_error)
     }
 
-    async fn expect_risk(&self, expected: &str) -> Result<(), Failure> {
+    async fn expect_risk(&self, expected: &str) -> Result<(), BoxError> {
         let risk = self.call("check_liquidation_risk", json!({})).await?;
         let level = risk["level"].as_str().unwrap_or_default();
         let (debt, collateral) = (

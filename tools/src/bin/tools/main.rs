@@ -17,7 +17,7 @@ use self::environment::Environment;
 const ENV_FILE: &str = ".env";
 const TOKENS: &str = "TOOL_RUNTIME_TOKENS";
 
-type Failure = Box<dyn Error + Send + Sync>;
+type BoxError = Box<dyn Error + Send + Sync>;
 
 /// Vault, pricing, risk and everyday tools for AI agents: list them, call them, or serve them over MCP.
 #[derive(Parser)]
@@ -49,7 +49,7 @@ fn main() -> ExitCode {
     })
 }
 
-fn run() -> Result<ExitCode, Failure> {
+fn run() -> Result<ExitCode, BoxError> {
     let environment = Environment::with_file(ENV_FILE.as_ref())?;
     let parser = environment.defaults_for(Cli::command());
     let Cli {

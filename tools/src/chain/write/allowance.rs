@@ -29,7 +29,7 @@ impl Writer<'_> {
 
         // The approval's block may have changed anything.
         let refusal = match self.get_ready(outbox, plan, operation, &consent).await {
-            Ok(now) if now.rehearsal.needs_approval => nothing_sent(ToolError::failed(
+            Ok(now) if now.simulation.needs_approval => nothing_sent(ToolError::failed(
                 "the allowance that was just granted is gone",
             )),
             Ok(now) => match self.send(outbox, plan, operation, &consent, &now).await {
@@ -83,7 +83,7 @@ impl Writer<'_> {
         approval: Approval,
         ready: &Ready,
     ) -> Result<U64, ToolError> {
-        let (call, gas) = (approval.call(), ready.rehearsal.approval_gas);
+        let (call, gas) = (approval.call(), ready.simulation.approval_gas);
         let receipt = outbox
             .send(self.sign(ready, &call, gas, "approve")?)
             .await?;

@@ -3,13 +3,13 @@
 use alloy_primitives::U256;
 use tool_runtime::{Effect, ToolError};
 
-use super::rehearsal::{AMPLE_GAS, Rehearsal};
+use super::simulation::{AMPLE_GAS, Simulation};
 use super::{Operation, Plan, Writer, nothing_sent};
 use crate::chain::decimal;
 
 /// What was agreed to.
 pub(super) struct Consent {
-    pub shown: Rehearsal,
+    pub shown: Simulation,
     /// The most that may still be spent on gas.
     pub budget: U256,
 }
@@ -19,7 +19,7 @@ impl Consent {
         self.shown.proceeds - self.shown.proceeds / U256::from(100)
     }
 
-    pub fn covers(&self, current: &Rehearsal) -> Result<(), ToolError> {
+    pub fn covers(&self, current: &Simulation) -> Result<(), ToolError> {
         let was_shown = |warning| self.shown.impact.warnings.contains(warning);
         if current.proceeds < self.least_proceeds()
             || !current.impact.warnings.iter().all(was_shown)
@@ -41,7 +41,7 @@ impl Writer<'_> {
         tip_floor: u128,
     ) -> Result<Consent, ToolError> {
         let repetition = self.check_repeat(plan).await.map_err(nothing_sent)?;
-        let shown = self.rehearse(plan, operation, AMPLE_GAS).await;
+        let shown = self.simulate(plan, operation, AMPLE_GAS).await;
         let shown = shown.map_err(nothing_sent)?;
         let budget = shown
             .fees(tip_floor)

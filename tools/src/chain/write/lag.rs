@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use tool_runtime::{Scope, ToolError};
 
-use super::rehearsal::Rehearsal;
+use super::simulation::Simulation;
 use super::{Operation, Plan, Writer};
 
 const LAST_MINED: &str = "last-mined";
@@ -31,17 +31,17 @@ impl Writer<'_> {
             .await
     }
 
-    /// Confirms the rehearsal, on a node that has caught up.
-    pub(super) async fn rehearse_caught_up(
+    /// Confirms the simulation, on a node that has caught up.
+    pub(super) async fn simulate_caught_up(
         self,
         plan: &Plan<'_>,
         operation: &impl Operation,
         gas: u64,
-    ) -> Result<Rehearsal, ToolError> {
+    ) -> Result<Simulation, ToolError> {
         let journal = self.ctx.journal(Scope::Store);
         let last: Option<LastMined> = journal.get(&self.key(LAST_MINED)).await?;
         loop {
-            let current = self.confirm_rehearsal(plan, operation, gas).await?;
+            let current = self.confirm_simulation(plan, operation, gas).await?;
             let is_behind = last.as_ref().is_some_and(|last| {
                 let age = last.at.elapsed().unwrap_or_else(|ahead| ahead.duration());
                 current.mined_nonce <= last.nonce && age < LONGEST_LAG

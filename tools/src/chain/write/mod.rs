@@ -9,9 +9,9 @@ mod fees;
 mod lag;
 mod outbox;
 mod plan;
-mod rehearsal;
 mod repeats;
 mod signing;
+mod simulation;
 mod tracking;
 
 use alloy_primitives::{B256, U256, keccak256};
@@ -22,8 +22,7 @@ use tool_runtime::{Effect, ErrorKind, ToolContext, ToolError};
 
 use self::outbox::Outbox;
 pub(crate) use self::plan::{Approval, Guard, Impact, Operation, Payment, Plan};
-use self::rehearsal::AMPLE_GAS;
-use super::node::Batch;
+use self::simulation::AMPLE_GAS;
 use super::read::revert_reason;
 use super::wire::{Call, Receipt};
 use super::{Chain, Origin, Wallet};
@@ -92,7 +91,7 @@ impl<'a> Writer<'a> {
         }
         let ready = self.get_ready(&outbox, plan, operation, &consent).await;
         let ready = ready.map_err(nothing_sent)?;
-        match plan.approval.filter(|_| ready.rehearsal.needs_approval) {
+        match plan.approval.filter(|_| ready.simulation.needs_approval) {
             Some(approval) => {
                 self.approve_and_send(&mut outbox, plan, operation, consent, approval, ready)
                     .await
@@ -112,7 +111,7 @@ impl<'a> Writer<'a> {
         consent: &consent::Consent,
         ready: &signing::Ready,
     ) -> Result<(O::Outcome, Transaction), ToolError> {
-        let (mut sent, raw) = self.sign(ready, &plan.call, ready.rehearsal.gas, plan.action)?;
+        let (mut sent, raw) = self.sign(ready, &plan.call, ready.simulation.gas, plan.action)?;
         (sent.intent, sent.is_payment) = (Some(self.intent(plan)), plan.payment.is_some());
         let receipt = outbox.send((sent, raw)).await?;
         self.conclude(
@@ -195,12 +194,18 @@ impl<'a> Writer<'a> {
             return Ok(());
         }
         // A receipt holds no reason, but making the call again at its block usually gives it.
-        let mut batch = Batch::default();
+        let mut batch = self.chain.batch();
         let call = call.sent_by(self.wallet.address(), AMPLE_GAS);
         let replay = batch.add::<String>("eth_call", json!([call, receipt.block_number]));
-        let replies = self.chain.send(batch).await.ok();
-        let reason = replies
-            .and_then(|replies| revert_reason(replies.get_or_refusal(replay).ok()?.err()?))
+        let replayed = async {
+            batch
+                .send()
+                .await
+                .ok()
+                .and(replay.get_or_refusal().await.ok())
+        };
+        let reason = (replayed.await)
+            .and_then(|replayed| revert_reason(&replayed.err()?))
             .map(|reason| format!(": {reason}"))
             .unwrap_or_default();
         let hash = receipt.transaction_hash;

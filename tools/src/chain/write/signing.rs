@@ -10,7 +10,7 @@ use tool_runtime::ToolError;
 use super::consent::Consent;
 use super::fees::Price;
 use super::outbox::{Outbox, Sent, Stage};
-use super::rehearsal::Rehearsal;
+use super::simulation::Simulation;
 use super::{Operation, Plan, Writer, nothing_sent};
 use crate::chain::wire::{Call, MinedTransaction};
 
@@ -19,7 +19,7 @@ pub(super) const TAG_GAS: u64 = 2400;
 
 /// A fresh simulation that consent covers, with what to sign it at.
 pub(super) struct Ready {
-    pub rehearsal: Rehearsal,
+    pub simulation: Simulation,
     pub nonce: u64,
     pub price: Price,
 }
@@ -33,15 +33,15 @@ impl Writer<'_> {
         consent: &Consent,
     ) -> Result<Ready, ToolError> {
         self.check_repeat(plan).await?;
-        let rehearsal = self
-            .rehearse_caught_up(plan, operation, consent.shown.gas)
+        let simulation = self
+            .simulate_caught_up(plan, operation, consent.shown.gas)
             .await?;
-        consent.covers(&rehearsal)?;
-        let fees = rehearsal.fees(outbox.tip_floor);
+        consent.covers(&simulation)?;
+        let fees = simulation.fees(outbox.tip_floor);
         Ok(Ready {
-            nonce: rehearsal.next_nonce(outbox.abandoned_nonce())?,
-            price: fees.price(rehearsal.gas_needed(), consent.budget, rehearsal.balance)?,
-            rehearsal,
+            nonce: simulation.next_nonce(outbox.abandoned_nonce())?,
+            price: fees.price(simulation.gas_needed(), consent.budget, simulation.balance)?,
+            simulation,
         })
     }
 
@@ -80,8 +80,8 @@ impl Writer<'_> {
             price: ready.price,
             hash,
             tag: Some(tag),
-            signed_at: ready.rehearsal.origin.block.saturating_sub(1),
-            signed_time: ready.rehearsal.timestamp,
+            signed_at: ready.simulation.origin.block.saturating_sub(1),
+            signed_time: ready.simulation.timestamp,
             stage: Stage::InFlight,
         };
         Ok((sent, raw))

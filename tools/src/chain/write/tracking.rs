@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use alloy_primitives::{B256, Bytes, U64};
+use backon::{BackoffBuilder, ExponentialBuilder};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -10,12 +11,13 @@ use tool_runtime::ToolError;
 
 use super::Writer;
 use super::outbox::Sent;
-use crate::chain::node::Batch;
 use crate::chain::quote;
 use crate::chain::wire::{Header, MinedTransaction, Receipt};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(10);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(10))
+    .with_max_delay(Duration::from_secs(2))
+    .without_max_times();
 /// With the pauses doubling, this rides out about a second without a node.
 const MAX_FAILURES: u32 = 7;
 
@@ -48,7 +50,7 @@ impl Writer<'_> {
     /// them, which is harmless to repeat. The error completes "it was signed, but …".
     pub(super) async fn track(self, sent: &Sent, raw: Option<&Bytes>) -> Result<Fate, String> {
         let started = Instant::now();
-        let (mut pause, mut to_send) = (FIRST_PAUSE, raw);
+        let (mut pauses, mut to_send) = (PAUSES.build(), raw);
         let (mut failures, mut refusals, mut seen_spent, mut missed) = (0, 0, false, false);
         loop {
             let refusal = match to_send.take() {
@@ -85,23 +87,22 @@ impl Writer<'_> {
                 Err(error) if failures == MAX_FAILURES => return Err(error.message().to_owned()),
                 Err(_) => failures += 1,
             }
-            if started.elapsed() >= self.wallet.patience {
+            if started.elapsed() >= self.wallet.receipt_timeout {
                 return Err(format!(
                     "it has no receipt after {:?}",
-                    self.wallet.patience
+                    self.wallet.receipt_timeout
                 ));
             }
-            tokio::time::sleep(pause).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
+            tokio::time::sleep(pauses.next().unwrap_or_default()).await;
         }
     }
 
     /// The node's reason, if it refuses. A lost reply is no refusal, and neither is "already known".
     async fn broadcast(self, raw: &Bytes) -> Option<String> {
-        let mut batch = Batch::default();
+        let mut batch = self.chain.batch();
         let accepted = batch.add::<IgnoredAny>("eth_sendRawTransaction", json!([raw]));
-        let replies = self.chain.send(batch).await.ok()?;
-        let message = &replies.get_or_refusal(accepted).ok()?.err()?.message;
+        batch.send().await.ok()?;
+        let message = &accepted.get_or_refusal().await.ok()?.err()?.message;
         let words = message.to_ascii_lowercase();
         let may_have_it = ["already", "nonce too low", "timeout", "timed out"]
             .iter()
@@ -110,7 +111,7 @@ impl Writer<'_> {
     }
 
     async fn look_for(self, sent: &Sent) -> Result<Sighting, ToolError> {
-        let mut batch = Batch::default();
+        let mut batch = self.chain.batch();
         let receipt = batch.add("eth_getTransactionReceipt", json!([sent.hash]));
         let known = batch.add::<Option<IgnoredAny>>("eth_getTransactionByHash", json!([sent.hash]));
         let count = batch.add::<U64>(
@@ -118,16 +119,16 @@ impl Writer<'_> {
             json!([self.wallet.address(), "latest"]),
         );
         let header = batch.add::<Header>("eth_getBlockByNumber", json!(["latest", false]));
-        let replies = self.chain.send(batch).await?;
-        if let Some(receipt) = replies.get(receipt)? {
+        batch.send().await?;
+        if let Some(receipt) = receipt.get().await? {
             return Ok(Sighting::Mined(receipt));
         }
-        let header = replies.get(header)?;
-        Ok(if replies.get(count)?.to::<u64>() > sent.nonce {
+        let header = header.get().await?;
+        Ok(if count.get().await?.to::<u64>() > sent.nonce {
             Sighting::NonceSpent {
                 head: header.number.to(),
             }
-        } else if replies.get(known)?.is_some() {
+        } else if known.get().await?.is_some() {
             Sighting::Pending {
                 outbid: header
                     .base_fee_per_gas
@@ -145,7 +146,7 @@ impl Writer<'_> {
         sent: &Sent,
         head: u64,
     ) -> Result<Option<MinedTransaction>, ToolError> {
-        #[derive(Deserialize)]
+        #[derive(Debug, Deserialize)]
         struct Block {
             transactions: Vec<MinedTransaction>,
         }

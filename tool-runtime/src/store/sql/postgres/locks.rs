@@ -19,7 +19,7 @@ use super::select;
 use crate::error::ToolError;
 use crate::store::sql::driver::{Driver, explain};
 use crate::store::sql::fence::Kept;
-use crate::store::sql::{Backoff, patiently};
+use crate::store::sql::{pauses, within_timeout};
 use crate::store::{failure, locked};
 
 /// Keepalives end the session when its machine vanishes. A process id can come round again, so the
@@ -146,18 +146,18 @@ pub(super) async fn first_lost(
 async fn serve(pool: PgPool, mut inbox: UnboundedReceiver<Request>) {
     let mut session = None::<Session>;
     let mut waiters = Vec::<Waiter>::new();
-    let mut backoff = Backoff::default();
+    let mut backoff = pauses();
     loop {
         let mut requests = Vec::new();
         let arrival = inbox.recv_many(&mut requests, usize::MAX);
         if !waiters.is_empty() {
-            let _ = tokio::time::timeout(backoff.next_pause(), arrival).await;
+            let _ = tokio::time::timeout(backoff.next().unwrap_or_default(), arrival).await;
         } else if arrival.await == 0 {
             return;
         }
         let mut released = Vec::new();
         for request in requests {
-            backoff = Backoff::default();
+            backoff = pauses();
             match request {
                 Request::Take(waiter) => waiters.push(waiter),
                 Request::Release(grant) => released.push(grant),
@@ -165,7 +165,7 @@ async fn serve(pool: PgPool, mut inbox: UnboundedReceiver<Request>) {
         }
         waiters.retain(|waiter| !waiter.reply.is_closed());
 
-        let round = patiently(async {
+        let round = within_timeout(async {
             // A session that has ended has lost its locks, but those who wait can use a new one.
             if let Some(open) = &mut session
                 && open.step(released, &mut waiters).await.is_err()

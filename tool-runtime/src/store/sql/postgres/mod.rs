@@ -19,23 +19,23 @@ const READERS: u32 = 4;
 const WRITERS: u32 = 8;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub(in crate::store) struct Server {
+pub(in crate::store) struct PostgresServer {
     options: PgConnectOptions,
     locks: Locks,
 }
 
-pub(in crate::store) fn store(url: &str) -> Result<SqlStore<Server>, ToolError> {
+pub(in crate::store) fn store(url: &str) -> Result<SqlStore<PostgresServer>, ToolError> {
     let options: PgConnectOptions = url
         .parse()
         .map_err(|error| failure("the store's PostgreSQL URL cannot be read").with_source(error))?;
-    Ok(SqlStore::new(Server {
+    Ok(SqlStore::new(PostgresServer {
         // PgBouncer refuses this start-up parameter, and nothing stored is a float.
         options: options.extra_float_digits(None).disable_statement_logging(),
         locks: Locks::default(),
     }))
 }
 
-impl Server {
+impl PostgresServer {
     fn pool(&self, size: u32) -> PgPool {
         PgPoolOptions::new()
             .max_connections(size)
@@ -44,7 +44,7 @@ impl Server {
     }
 }
 
-impl Dialect for Server {
+impl Dialect for PostgresServer {
     type Database = Postgres;
     type Files = ();
     type Lock = AdvisoryLock;

@@ -10,8 +10,8 @@ use tokio::sync::Mutex;
 use super::{LOG_SUFFIXES, beside, file_error};
 use crate::error::ToolError;
 use crate::store::failure;
-use crate::store::sql::Backoff;
 use crate::store::sql::driver::{Driver, explain};
+use crate::store::sql::pauses;
 
 const CHECKPOINT_ATTEMPTS: u32 = 10;
 
@@ -58,7 +58,7 @@ impl OpenFiles {
             return Ok(());
         };
         self.check()?;
-        let mut backoff = Backoff::default();
+        let mut backoff = pauses();
         // A process that stays in the way does this itself when it stops.
         for _ in 0..CHECKPOINT_ATTEMPTS {
             let checkpoint = connection.fetch_one("PRAGMA wal_checkpoint(TRUNCATE)");
@@ -66,7 +66,7 @@ impl OpenFiles {
             if !is_blocked {
                 break;
             }
-            backoff.wait().await;
+            tokio::time::sleep(backoff.next().unwrap_or_default()).await;
         }
         connection.close().await.map_err(explain)
     }

@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::beside;
-use crate::store::sql::Backoff;
 use crate::store::sql::fence::Kept;
+use crate::store::sql::pauses;
 
 /// The operating system releases it when the file is closed, however the process ends.
 pub(in crate::store) struct FileLock {
@@ -21,7 +21,7 @@ impl FileLock {
         fs::create_dir_all(&folder)?;
         let path = folder.join(name);
         // Polled, because a thread that blocks on a file lock cannot be cancelled.
-        let mut backoff = Backoff::default();
+        let mut backoff = pauses();
         loop {
             let file = File::options().append(true).create(true).open(&path)?;
             match file.try_lock() {
@@ -30,7 +30,9 @@ impl FileLock {
                     let kept = None;
                     return Ok(Self { path, file, kept });
                 }
-                Ok(()) | Err(TryLockError::WouldBlock) => backoff.wait().await,
+                Ok(()) | Err(TryLockError::WouldBlock) => {
+                    tokio::time::sleep(backoff.next().unwrap_or_default()).await
+                }
                 Err(TryLockError::Error(error)) => return Err(error),
             }
         }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Sqlite, SqliteConnection};
 
-use super::{Dialect, Kept, Lane, PATIENCE, Pools, SqlStore, queries};
+use super::{DATABASE_TIMEOUT, Dialect, Kept, Lane, Pools, SqlStore, queries};
 use crate::error::ToolError;
 use crate::store::failure;
 use files::OpenFiles;
@@ -64,7 +64,7 @@ impl Dialect for SqliteFile {
             .filename(&self.0)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
-            .busy_timeout(PATIENCE / 2)
+            .busy_timeout(DATABASE_TIMEOUT / 2)
             .disable_statement_logging();
         let lane = |size| {
             let pool = SqlitePoolOptions::new()

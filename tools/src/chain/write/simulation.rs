@@ -1,6 +1,7 @@
 //! Simulating a write, and learning all that signing needs, in one round trip.
 
 use alloy_primitives::{Bytes, U64, U128, U256};
+use alloy_rpc_types_eth::simulate::{SimBlock, SimCallResult, SimulatePayload};
 use alloy_sol_types::SolCall;
 use serde_json::json;
 use tool_runtime::ToolError;
@@ -8,8 +9,8 @@ use tool_runtime::ToolError;
 use super::fees::{Fees, gas_limit};
 use super::signing::TAG_GAS;
 use super::{Impact, Operation, Plan, Writer};
-use crate::chain::node::{Batch, refused};
-use crate::chain::wire::{Call, Calls, Header, Simulated, Simulation};
+use crate::chain::node::refused;
+use crate::chain::wire::{Call, Header, SimulatedCalls};
 use crate::chain::{Answers, IERC20, Origin, revert};
 
 /// Far more than these writes use, and within the 2^24 that one transaction may have.
@@ -18,7 +19,7 @@ const PROBE_GAS: u64 = 1_000_000;
 const METHOD_NOT_FOUND: i64 = -32601;
 
 /// A simulation that came out well.
-pub(super) struct Rehearsal {
+pub(super) struct Simulation {
     terms: String,
     pub impact: Impact,
     pub proceeds: U256,
@@ -36,7 +37,7 @@ pub(super) struct Rehearsal {
     pending_nonce: u64,
 }
 
-impl Rehearsal {
+impl Simulation {
     pub fn describe(&self) -> String {
         let Impact { notes, warnings } = &self.impact;
         [std::slice::from_ref(&self.terms), warnings, notes]
@@ -79,31 +80,31 @@ impl Rehearsal {
 }
 
 impl Writer<'_> {
-    /// Rehearses again with the very limit that will be signed, which proves that it is enough.
-    pub(super) async fn confirm_rehearsal(
+    /// Simulates again with the very limit that will be signed, which proves that it is enough.
+    pub(super) async fn confirm_simulation(
         self,
         plan: &Plan<'_>,
         operation: &impl Operation,
         mut limit: u64,
-    ) -> Result<Rehearsal, ToolError> {
-        let mut current = match self.rehearse(plan, operation, limit).await {
+    ) -> Result<Simulation, ToolError> {
+        let mut current = match self.simulate(plan, operation, limit).await {
             Ok(current) => current,
             // Some contracts want more gas in hand than they use.
             Err(_) => {
                 limit = limit.saturating_mul(2).min(AMPLE_GAS);
-                self.rehearse(plan, operation, limit).await?
+                self.simulate(plan, operation, limit).await?
             }
         };
         current.gas = current.gas.max(limit);
         Ok(current)
     }
 
-    pub(super) async fn rehearse(
+    pub(super) async fn simulate(
         self,
         plan: &Plan<'_>,
         operation: &impl Operation,
         gas: u64,
-    ) -> Result<Rehearsal, ToolError> {
+    ) -> Result<Simulation, ToolError> {
         let account = self.wallet.address();
         let probes = || {
             plan.probes
@@ -123,25 +124,23 @@ impl Writer<'_> {
             .collect();
         let call_count = calls.len();
 
-        let mut batch = Batch::default();
+        let mut batch = self.chain.batch();
         let header = batch.add::<Header>("eth_getBlockByNumber", json!(["latest", false]));
         let tip = batch.add::<U128>("eth_maxPriorityFeePerGas", json!([]));
         let balance = batch.add("eth_getBalance", json!([account, "latest"]));
         let [mined_nonce, pending_nonce] = ["latest", "pending"]
             .map(|at| batch.add::<U64>("eth_getTransactionCount", json!([account, at])));
-        let simulation = Simulation {
-            block_state_calls: [Calls { calls }],
-        };
-        let simulation =
-            batch.add::<[Calls<Simulated>; 1]>("eth_simulateV1", json!([simulation, "latest"]));
-        let replies = self.chain.send(batch).await?;
+        let payload = SimulatePayload::default().extend(SimBlock::default().extend_calls(calls));
+        let simulated =
+            batch.add::<[SimulatedCalls; 1]>("eth_simulateV1", json!([payload, "latest"]));
+        let chain_id = batch.send().await?;
 
-        let [Calls { calls: results }] = replies.get_or_refusal(simulation)?.map_err(
+        let [SimulatedCalls { calls: results, .. }] = simulated.get_or_refusal().await?.map_err(
             |refusal| match refusal.code {
                 METHOD_NOT_FOUND => ToolError::failed(
                     "the node lacks eth_simulateV1, and no write is signed without a simulation",
                 ),
-                _ => refused("the simulation", refusal),
+                _ => refused("the simulation", &refusal),
             },
         )?;
         if results.len() != call_count {
@@ -149,9 +148,9 @@ impl Writer<'_> {
                 "the node simulated only some of the calls",
             ));
         }
-        let header = replies.get(header)?;
-        let origin = self.chain.origin(replies.chain_id, header.number);
-        let answers = |results: &[Simulated]| Answers {
+        let header = header.get().await?;
+        let origin = self.chain.origin(chain_id, header.number);
+        let answers = |results: &[SimCallResult]| Answers {
             outcomes: results
                 .iter()
                 .map(|result| returned(result, PROBE_GAS))
@@ -174,7 +173,7 @@ impl Writer<'_> {
                     ToolError::failed(format!("the approval would revert: {reason}"))
                 })?;
             }
-            approval_gas = gas_limit(approve.gas_used.to());
+            approval_gas = gas_limit(approve.gas_used);
         }
         returned(main, gas).map_err(|reason| {
             let meaning = operation
@@ -183,14 +182,15 @@ impl Writer<'_> {
                 .unwrap_or_default();
             ToolError::failed(format!("the transaction would revert: {reason}{meaning}"))
         })?;
+        let logs: Vec<_> = main.logs.iter().map(|log| log.inner.clone()).collect();
         let outcome = operation
-            .outcome(&main.logs)
+            .outcome(&logs)
             .map_err(|why| ToolError::failed(format!("in a simulation, {why}")))?;
 
         let base_fee = header
             .base_fee_per_gas
             .ok_or_else(|| ToolError::failed("the chain lacks EIP-1559 fees, which writes need"))?;
-        Ok(Rehearsal {
+        Ok(Simulation {
             terms: operation.terms(&outcome, &before, &after)?,
             impact: plan
                 .guard
@@ -198,20 +198,20 @@ impl Writer<'_> {
             proceeds: operation.proceeds(&outcome),
             origin,
             timestamp: before.timestamp(),
-            gas: gas_limit(main.gas_used.to()).min(AMPLE_GAS),
+            gas: gas_limit(main.gas_used).min(AMPLE_GAS),
             approval_gas,
             needs_approval,
-            balance: replies.get(balance)?,
+            balance: balance.get().await?,
             base_fee: base_fee.to(),
-            tip: replies.get(tip)?.to(),
-            mined_nonce: replies.get(mined_nonce)?.to(),
-            pending_nonce: replies.get(pending_nonce)?.to(),
+            tip: tip.get().await?.to(),
+            mined_nonce: mined_nonce.get().await?.to(),
+            pending_nonce: pending_nonce.get().await?.to(),
         })
     }
 }
 
-fn returned(result: &Simulated, gas: u64) -> Result<Bytes, String> {
-    if !result.status.is_zero() {
+fn returned(result: &SimCallResult, gas: u64) -> Result<Bytes, String> {
+    if result.status {
         return Ok(result.return_data.clone());
     }
     let data = result
@@ -220,7 +220,7 @@ fn returned(result: &Simulated, gas: u64) -> Result<Bytes, String> {
         .and_then(|error| error.data.as_ref())
         .unwrap_or(&result.return_data);
     // An inner call that burns everything leaves its callers a sixty-fourth each.
-    let exhausted = data.is_empty() && result.gas_used.to::<u64>() > gas - gas / 16;
+    let exhausted = data.is_empty() && result.gas_used > gas - gas / 16;
     Err(if exhausted {
         "it runs out of gas".to_owned()
     } else {
