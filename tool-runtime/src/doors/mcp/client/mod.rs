@@ -23,6 +23,7 @@ mod names;
 mod questions;
 mod result;
 mod server;
+mod supervisor;
 mod tool;
 mod transport;
 

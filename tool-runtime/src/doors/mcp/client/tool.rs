@@ -7,12 +7,12 @@ use rmcp::ServiceError;
 use rmcp::model::{self, CallToolRequestParams, CallToolResponse, ErrorCode};
 use serde_json::{Value, json};
 
-use super::connection::Connection;
+use super::connection::{Connection, Failure};
 use super::transport::root_cause;
 use super::{questions, result};
 use crate::tool::{Body, ContextUse, Invocation, Parts, Schemas};
 use crate::{
-    Arguments, BoxFuture, BuildError, Definition, ErrorKind, Issue, Output, Tool, ToolError,
+    Arguments, BoxFuture, BuildError, Definition, Effect, ErrorKind, Issue, Output, Tool, ToolError,
 };
 
 /// How often a server may send one call back, with a question or because it is busy.
@@ -85,21 +85,18 @@ impl Body for Remote {
                 Ok(_) => {}
                 Err(issue) => return Err(ToolError::invalid_arguments(vec![issue])),
             }
-            if self.connection.is_closed() {
-                let message = format!(
-                    "the MCP server {:?} has stopped, so the call was not sent",
-                    server.name
-                );
-                return Err(ToolError::failed(message));
-            }
             let context = invocation.context.expect("the tool was built to take one");
-            for _ in 0..MOST_ROUNDS {
-                let asked = match self
-                    .connection
-                    .call(request.clone())
-                    .await
-                    .map_err(|error| self.failure(&error))?
-                {
+            for round in 0..MOST_ROUNDS {
+                let response = match self.connection.call(request.clone()).await {
+                    Ok(response) => response,
+                    Err(Failure::Sent(error)) => return Err(self.failure(&error)),
+                    Err(Failure::NotSent(reason)) if round == 0 => {
+                        return Err(self.not_sent(&reason));
+                    }
+                    // The server has had the earlier rounds.
+                    Err(Failure::NotSent(reason)) => return Err(self.no_result(&reason, false)),
+                };
+                let asked = match response {
                     CallToolResponse::Complete(answer) => return result::convert(answer, server),
                     CallToolResponse::InputRequired(asked) => asked,
                     _ => return Err(self.failure(&ServiceError::UnexpectedResponse)),
@@ -130,6 +127,15 @@ impl Body for Remote {
 }
 
 impl Remote {
+    fn not_sent(&self, reason: &str) -> ToolError {
+        let name = &self.connection.server.name;
+        ToolError::failed(format!(
+            "the call was not sent to the MCP server {name:?}: {reason}"
+        ))
+        .with_effect(Effect::Nothing)
+        .transient()
+    }
+
     fn failure(&self, error: &ServiceError) -> ToolError {
         let server = &self.connection.server;
         let name = &server.name;
@@ -144,12 +150,17 @@ impl Remote {
                 format!("the MCP server {name:?} refused the call: {reason}"),
             );
         }
-        let lost = format!(
-            "the MCP server {name:?} gave no result: {}",
-            server.redact(root_cause(error))
-        );
-        match self.read_only || error.is_authorization_required() {
-            true => ToolError::failed(lost),
+        self.no_result(
+            &server.redact(root_cause(error)),
+            error.is_authorization_required(),
+        )
+    }
+
+    fn no_result(&self, reason: &str, was_turned_away: bool) -> ToolError {
+        let name = &self.connection.server.name;
+        let lost = format!("the MCP server {name:?} gave no result: {reason}");
+        match self.read_only || was_turned_away {
+            true => ToolError::failed(lost).with_effect(Effect::Nothing),
             false => ToolError::new(
                 ErrorKind::OutcomeUnknown,
                 format!("{lost}. The call may have taken effect; check before repeating it"),

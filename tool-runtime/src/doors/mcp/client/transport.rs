@@ -4,17 +4,17 @@ use std::error::Error;
 use std::path::Path;
 
 use reqwest::header::{HeaderName, HeaderValue};
-use rmcp::RoleClient;
-use rmcp::model::{ClientConfig, Implementation, ProtocolVersion};
+use rmcp::model::{self, ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransportConfig, StreamableHttpError,
 };
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
+use rmcp::{RoleClient, ServiceError};
 use tokio::process::Command;
 
 use super::http::Discreet;
-use super::server::{Endpoint, Program};
+use super::server::{Endpoint, Program, Server};
 
 pub(super) type Session = RunningService<RoleClient, ClientConfig>;
 
@@ -25,7 +25,31 @@ const INHERITED: &[&str] = if cfg!(windows) {
     &["PATH"]
 };
 
-pub(super) async fn connect(endpoint: &Endpoint) -> Result<Session, String> {
+/// Stops a server whose cursors never end.
+const MOST_PAGES: usize = 1_000;
+
+/// Connects and lists the server's tools. An error is the reason, with secrets blanked out.
+pub(super) async fn start(server: &Server) -> Result<(Session, Vec<model::Tool>), String> {
+    let starting = async {
+        let mut session = connect(server.endpoint.as_ref()?).await?;
+        match session.list_all_tools_with_max_pages(MOST_PAGES).await {
+            Ok(listed) => Ok((session, listed.items)),
+            Err(error) => {
+                let _ = session.close().await;
+                Err(format!("it did not list its tools: {}", root_cause(&error)))
+            }
+        }
+    };
+    match tokio::time::timeout(server.start_timeout, starting).await {
+        Ok(started) => started.map_err(|reason: String| server.redact(reason)),
+        Err(_) => Err(format!(
+            "it did not list its tools within {:?}",
+            server.start_timeout
+        )),
+    }
+}
+
+async fn connect(endpoint: &Endpoint) -> Result<Session, String> {
     let probe = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::V_2026_07_28],
         legacy_version: Some(ProtocolVersion::V_2025_11_25),
@@ -140,12 +164,26 @@ fn explain(error: ClientInitializeError) -> String {
     }
 }
 
+/// Whether a request failed before the server could have had all of it.
+pub(super) fn was_never_sent(error: &ServiceError) -> bool {
+    let ServiceError::TransportSend(failure) = error else {
+        return false;
+    };
+    // A bare I/O error comes from writing to a child's input.
+    failure.error.is::<std::io::Error>()
+        || causes(&*failure.error)
+            .any(|cause| cause.downcast_ref().is_some_and(reqwest::Error::is_connect))
+}
+
 /// The outer layers name rmcp's types and repeat the address; the innermost says what happened.
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |&cause| match cause.downcast_ref() {
+    causes(error).last().unwrap_or(error).to_string()
+}
+
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&cause| match cause.downcast_ref() {
         // This variant does not give its cause as a source.
         Some(StreamableHttpError::<reqwest::Error>::Client(inner)) => Some(inner as _),
         _ => cause.source(),
-    });
-    causes.last().unwrap_or(error).to_string()
+    })
 }
