@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tool_runtime::mcp::{BearerTokens, Http, Server};
 use tool_runtime::{Content, Definition, Registry, Tool, ToolError};
 
-use crate::support::{Message, PATIENCE, Web, call, cancel, fixture, respond};
+use crate::support::{Message, PATIENCE, Web, call, cancel, fixture, request, respond};
 
 const TOKENS: &str = "# staff\nada=aaaaaaaaaaaaaaaa==\r\nbob = bbbbbbbbbbbbbbbb\n";
 const ADA: (&str, &str) = ("authorization", "Bearer aaaaaaaaaaaaaaaa==");
@@ -131,6 +131,36 @@ fn a_client_that_sends_too_much_gets_to_read_why() {
     let mut reply = web.post(&message, &[]);
     assert_eq!(reply.status, 413);
     assert!(reply.message().to_string().contains("argument_bytes"));
+}
+
+#[test]
+fn a_head_may_have_64_kib_and_no_more() {
+    let web = Web::new(&[]);
+    let status = |bytes: usize| {
+        let start = "GET /health HTTP/1.1\r\nhost: localhost\r\npadding: ";
+        let head = format!("{start}{}\r\n\r\n", "x".repeat(bytes - start.len() - 4));
+        let mut socket = TcpStream::connect(web.address()).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        // The server may answer and hang up before all of it is sent.
+        let _ = socket.write_all(head.as_bytes());
+        let mut line = [0; 12];
+        socket.read_exact(&mut line).unwrap();
+        String::from_utf8_lossy(&line[9..]).into_owned()
+    };
+    assert_eq!(
+        [64 << 10, (64 << 10) + 1, 100_000].map(status),
+        ["200", "431", "431"]
+    );
+}
+
+#[test]
+fn a_subscription_cannot_hold_memory_through_its_id() {
+    let mut listen = request(1, "subscriptions/listen", json!({ "notifications": {} })).modern();
+    listen["id"] = json!("x".repeat(100_000));
+    let web = Web::new(&[]);
+    let mut reply = web.post(&listen, &[]);
+    assert_eq!(reply.status, 400);
+    assert!(reply.message().to_string().contains("`id`"));
 }
 
 /// What a server with little patience sends, until it hangs up, to a client that sends `request`.

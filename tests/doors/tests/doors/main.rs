@@ -12,3 +12,4 @@ mod replicas;
 mod stdio;
 mod stores;
 mod support;
+mod two_users;

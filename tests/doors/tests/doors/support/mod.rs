@@ -5,6 +5,7 @@ mod web;
 
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
 
@@ -34,7 +35,7 @@ pub fn conformance_server(arguments: &[&str]) -> Command {
 /// A child that is killed when the test ends.
 pub struct Process {
     pub child: Child,
-    log: Receiver<String>,
+    log: Mutex<Receiver<String>>,
 }
 
 impl Process {
@@ -46,7 +47,10 @@ impl Process {
             .spawn()
             .unwrap();
         let log = lines_of(child.stderr.take().unwrap(), 1000);
-        Self { child, log }
+        Self {
+            child,
+            log: log.into(),
+        }
     }
 
     /// Waits for a line of standard error that contains `text`.
@@ -54,6 +58,8 @@ impl Process {
         loop {
             let line = self
                 .log
+                .lock()
+                .unwrap()
                 .recv_timeout(PATIENCE)
                 .unwrap_or_else(|_| panic!("{text:?} was never logged"));
             if line.contains(text) {

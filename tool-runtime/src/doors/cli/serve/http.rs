@@ -11,6 +11,7 @@ use crate::doors::mcp::{BearerTokens, Http, Server};
 use crate::error::ToolError;
 
 const TOKENS_VARIABLE: &str = "TOOL_RUNTIME_TOKENS";
+const OPEN_FILES: u64 = 8192;
 
 impl Serve {
     pub(super) async fn http(
@@ -19,6 +20,8 @@ impl Serve {
         server: Server,
         options: &Options,
     ) -> Result<(), Failure> {
+        // The usual soft limit of 1,024 files would allow few connections. Failing only does that.
+        let _ = rlimit::increase_nofile_limit(OPEN_FILES);
         let advice =
             format!("give USER=TOKEN entries with `--tokens FILE` or in {TOKENS_VARIABLE}");
         let http = match (self.read_tokens()?, &options.token_needed_because) {

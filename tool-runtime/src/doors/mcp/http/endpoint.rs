@@ -6,8 +6,11 @@ use axum::http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, Method, Request, StatusCode};
 use axum::response::Response;
+use futures_util::FutureExt;
 
 use super::body::Body;
+use super::connections::Connection;
+use super::pools::Admission;
 use super::response::{self, Exchange};
 use super::{Http, Rejection, cors, headers, session};
 use crate::doors::mcp::server::{Outcome, Peer};
@@ -16,7 +19,11 @@ use crate::doors::mcp::server::{Outcome, Peer};
 static NAMED_SESSION: HeaderName = HeaderName::from_static("tool-runtime-session");
 
 impl Http {
-    pub(super) async fn respond(&self, request: Request<impl Body>) -> Response {
+    pub(super) async fn respond(
+        &self,
+        request: Request<impl Body>,
+        connection: Option<&Connection>,
+    ) -> Response {
         let (request, body) = request.into_parts();
         let page = self.origins.named(&request);
         let response = async {
@@ -25,11 +32,22 @@ impl Http {
             if page.is_some() && cors::is_preflight(&request) {
                 return Ok(cors::preflight(&request));
             }
-            let peer = self.admit(&request).await?;
+            let (user, peer) = self.identify(&request).await?;
+            let admission = self.pools.admit(&user);
+            if let Some(connection) = connection {
+                connection.record_use(user, admission.as_ref().ok());
+            }
+            let admission = match admission {
+                Ok(admission) => admission,
+                Err(busy) => {
+                    self.discard_body(body);
+                    return Err(busy);
+                }
+            };
             match request.method {
-                Method::POST => self.post(&request, body, peer).await,
+                Method::POST => self.post(&request, body, peer, admission).await,
                 Method::GET if wants_legacy_stream(&request, &peer) => {
-                    Ok(self.stream_changes(peer))
+                    Ok(self.stream_changes(peer, admission))
                 }
                 // With no stored sessions there is nothing for DELETE to end.
                 _ => Err(Rejection::new(
@@ -46,7 +64,7 @@ impl Http {
         response
     }
 
-    async fn admit(&self, request: &Parts) -> Result<Arc<Peer>, Rejection> {
+    async fn identify(&self, request: &Parts) -> Result<(Arc<str>, Arc<Peer>), Rejection> {
         let mut caller = match &self.authenticator {
             Some(authenticator) => authenticator
                 .identify(request)
@@ -64,7 +82,11 @@ impl Http {
             caller = caller.session(str::from_utf8(name.as_bytes()).map_err(not_text)?);
         }
         let (conversation, handshake) = session::resume(&request.headers)?;
-        Ok(Arc::new(Peer::new(caller, conversation, Some(handshake))))
+        let user = caller.user_id().into();
+        Ok((
+            user,
+            Arc::new(Peer::new(caller, conversation, Some(handshake))),
+        ))
     }
 
     async fn post(
@@ -72,6 +94,7 @@ impl Http {
         request: &Parts,
         body: impl Body,
         peer: Arc<Peer>,
+        admission: Arc<Admission>,
     ) -> Result<Response, Rejection> {
         // A page cannot send this type to another origin without asking first.
         if !is_media_type(header(request, &CONTENT_TYPE), "application/json") {
@@ -80,7 +103,7 @@ impl Http {
                 "send `Content-Type: application/json`",
             ));
         }
-        let message = self.uploads.read(body, self.client_timeout).await?;
+        let message = self.read_body(body, &admission).await?;
         if self.dispatcher.closing.initialized() {
             return Err(Rejection::new(
                 StatusCode::SERVICE_UNAVAILABLE,
@@ -95,9 +118,9 @@ impl Http {
         let handshake = initializes.then(|| peer.handshake()).flatten();
         let mut response = match outcome {
             Outcome::Now(None) => response::accepted(),
-            Outcome::Now(Some(reply)) => response::at_once(&peer, &reply),
+            Outcome::Now(Some(reply)) => response::at_once(&peer, &reply, &admission),
             Outcome::Later(work) => {
-                Exchange::new(peer, self.dispatcher.tasks.spawn(work))
+                Exchange::start(&self.dispatcher.tasks, peer, admission, work)
                     .respond(is_request)
                     .await
             }
@@ -110,13 +133,9 @@ impl Http {
         Ok(response)
     }
 
-    fn stream_changes(&self, peer: Arc<Peer>) -> Response {
-        let pushing = self.dispatcher.push_changes(&peer);
-        let work = self.dispatcher.tasks.spawn(async {
-            pushing.await;
-            None
-        });
-        Exchange::new(peer, work).stream()
+    fn stream_changes(&self, peer: Arc<Peer>, admission: Arc<Admission>) -> Response {
+        let pushing = self.dispatcher.push_changes(&peer).map(|()| None);
+        Exchange::start(&self.dispatcher.tasks, peer, admission, pushing).stream()
     }
 }
 

@@ -14,17 +14,16 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
+use socket2::SockRef;
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutWriter;
 
+use super::connections::{Connection, Connections, MAX_CONNECTIONS};
 use super::origin::is_loopback;
 use super::{Http, PATH, Rejection};
 
-/// Further connections wait in the kernel's queue.
-const MAX_CONNECTIONS: usize = 4096;
-/// The most that one connection buffers, and so the longest head of a request.
-const BUFFER_BYTES: usize = 64 << 10;
+/// The longest head of a request, and about the most that one connection buffers.
+const HEAD_BYTES: usize = 64 << 10;
 /// How long clients get to read the last replies.
 const LAST_WRITE_TIME: Duration = Duration::from_secs(2);
 
@@ -43,32 +42,39 @@ impl Http {
         protocol
             .timer(TokioTimer::new())
             .header_read_timeout(self.client_timeout)
-            .max_buf_size(BUFFER_BYTES);
-        let (connections, room) = (
-            GracefulShutdown::new(),
-            Arc::new(Semaphore::new(MAX_CONNECTIONS)),
-        );
+            .max_header_size(HEAD_BYTES)
+            .max_buf_size(HEAD_BYTES);
+        // The usual queue of 128 overflows in a burst, and a client that it drops waits a second.
+        let _ = SockRef::from(&listener).listen(MAX_CONNECTIONS as i32);
+        let (mut connections, graceful) = (Connections::new(), GracefulShutdown::new());
         let accepting = async {
-            while let Ok(permit) = room.clone().acquire_owned().await {
+            loop {
                 // Unlike tokio's `accept`, this one waits out errors such as having no file descriptors.
                 let (socket, _) = Listener::accept(&mut listener).await;
+                let connection = connections.add().await;
                 // Events are small and must not wait for each other. Failing only makes them slower.
                 let _ = socket.set_nodelay(true);
                 let mut socket = TimeoutWriter::new(socket);
                 socket.set_timeout(Some(self.client_timeout));
                 // A copy for each connection, so that cores do not contend for one reference count.
-                let http = Arc::new(self.clone());
+                let serving = Arc::new((self.clone(), connection.clone()));
                 let service = service_fn(move |request| {
-                    let http = http.clone();
-                    async move { Ok::<_, Infallible>(http.route(request).await) }
+                    let serving = serving.clone();
+                    async move {
+                        let (http, connection) = &*serving;
+                        Ok::<_, Infallible>(http.route(request, connection).await)
+                    }
                 });
-                let connection = connections
+                let served = graceful
                     .watch(protocol.serve_connection(TokioIo::new(Box::pin(socket)), service));
                 tokio::spawn(async move {
-                    if let Err(error) = connection.await {
-                        tracing::debug!(%error, "a connection failed");
+                    tokio::select! {
+                        biased;
+                        ended = served => if let Err(error) = ended {
+                            tracing::debug!(%error, "a connection failed");
+                        },
+                        () = connection.evicted() => {}
                     }
-                    drop(permit);
                 });
             }
         };
@@ -77,7 +83,7 @@ impl Http {
             () = shutdown => {}
         }
         drop(listener);
-        let closed = tokio::spawn(connections.shutdown());
+        let closed = tokio::spawn(graceful.shutdown());
         self.drain().await;
         let _ = tokio::time::timeout(LAST_WRITE_TIME, closed).await;
         Ok(())
@@ -92,9 +98,9 @@ impl Http {
         Err(io::Error::new(io::ErrorKind::PermissionDenied, message))
     }
 
-    async fn route(&self, request: Request<Incoming>) -> Response {
+    async fn route(&self, request: Request<Incoming>, connection: &Connection) -> Response {
         match request.uri().path().trim_end_matches('/') {
-            PATH => self.respond(request).await,
+            PATH => self.respond(request, Some(connection)).await,
             "/health" => "ok\n".into_response(),
             _ => Rejection::new(StatusCode::NOT_FOUND, format!("the MCP endpoint is {PATH}"))
                 .into_response(),

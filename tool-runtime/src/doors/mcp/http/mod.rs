@@ -2,11 +2,13 @@
 
 mod auth;
 mod body;
+mod connections;
 mod cors;
 mod endpoint;
 mod headers;
 mod listen;
 mod origin;
+mod pools;
 mod rejection;
 mod response;
 mod session;
@@ -23,8 +25,8 @@ pub use rejection::Rejection;
 
 use super::server::{Dispatcher, Server};
 use auth::ErasedAuthenticator;
-use body::Uploads;
 use origin::Origins;
+use pools::Pools;
 
 const PATH: &str = "/mcp";
 
@@ -51,7 +53,7 @@ pub struct Http {
     dispatcher: Arc<Dispatcher>,
     authenticator: Option<Arc<dyn ErasedAuthenticator>>,
     origins: Origins,
-    uploads: Arc<Uploads>,
+    pools: Arc<Pools>,
     client_timeout: Duration,
 }
 
@@ -68,7 +70,7 @@ impl Http {
     pub fn local(server: Server) -> Self {
         let dispatcher = Dispatcher::new(server, true);
         Self {
-            uploads: Arc::new(Uploads::new(dispatcher.max_message_bytes())),
+            pools: Pools::new(&dispatcher.registry().limits()),
             dispatcher,
             authenticator: None,
             origins: Origins::default(),
@@ -104,7 +106,7 @@ impl Http {
         let http = Arc::new(self.clone());
         Router::new().route(
             PATH,
-            any(move |request: Request| async move { http.respond(request).await }),
+            any(move |request: Request| async move { http.respond(request, None).await }),
         )
     }
 

@@ -1,6 +1,6 @@
 //! Refusing a request before its message is read.
 
-use axum::http::header::{HeaderName, WWW_AUTHENTICATE};
+use axum::http::header::{HeaderName, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
 
@@ -30,6 +30,12 @@ impl Rejection {
         Self::new(StatusCode::UNAUTHORIZED, message).challenge(HeaderValue::from_static("Bearer"))
     }
 
+    /// A 503 for a request that found its user's share of something taken.
+    pub(super) fn busy(why: &str) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, format!("{why}; try again"))
+            .with_header(RETRY_AFTER, HeaderValue::from_static("1"))
+    }
+
     /// Sets `WWW-Authenticate`, for instance to point an OAuth client at your metadata.
     #[must_use]
     pub fn challenge(self, value: HeaderValue) -> Self {
@@ -44,9 +50,9 @@ impl Rejection {
     }
 
     pub(super) fn into_response(self) -> Response {
-        let mut response =
-            response::json(&Reply::Fault(None, Fault::invalid_request(self.message)));
-        *response.status_mut() = self.status;
+        let mut body = Vec::new();
+        Reply::Fault(None, Fault::invalid_request(self.message)).write(&mut body);
+        let mut response = response::json(self.status, body.into());
         response.headers_mut().extend(self.header);
         response
     }

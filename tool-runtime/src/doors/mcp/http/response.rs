@@ -4,14 +4,16 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use tokio::task::JoinHandle;
+use tokio_util::task::TaskTracker;
 
-use crate::doors::mcp::server::{FaultKind, Peer, Reply};
+use super::pools::Admission;
+use crate::doors::mcp::server::{Fault, FaultKind, Peer, Reply};
 
 /// Shorter than the idle timeouts of common proxies. It also finds clients that have vanished.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -21,11 +23,9 @@ pub(super) fn accepted() -> Response {
     StatusCode::ACCEPTED.into_response()
 }
 
-pub(super) fn json(reply: &Reply) -> Response {
-    let mut body = Vec::with_capacity(256);
-    reply.write(&mut body);
+pub(super) fn json(status: StatusCode, body: Bytes) -> Response {
     let mut response = Response::new(Body::from(body));
-    *response.status_mut() = status(reply);
+    *response.status_mut() = status;
     response
         .headers_mut()
         .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
@@ -52,29 +52,61 @@ fn status(reply: &Reply) -> StatusCode {
 }
 
 /// The response to a request that is finished.
-pub(super) fn at_once(peer: &Peer, reply: &Reply) -> Response {
+pub(super) fn at_once(peer: &Peer, reply: &Reply, admission: &Arc<Admission>) -> Response {
     match peer.outbox.take() {
-        earlier if earlier.is_empty() => json(reply),
-        earlier => event_stream(events(earlier, Some(reply)).into()),
+        earlier if earlier.is_empty() => json(status(reply), encode(reply, admission, line)),
+        earlier => event_stream(last_events(&earlier, reply, admission).into()),
     }
+}
+
+/// The reply as `write` spells it, or an error in its place if its user has left too much unread.
+fn encode(reply: &Reply, admission: &Arc<Admission>, write: impl Fn(&Reply) -> Vec<u8>) -> Bytes {
+    admission
+        .reserve_reply(write(reply))
+        .unwrap_or_else(|| write(&dropped(reply)).into())
+}
+
+/// Not a 503, which would invite the client to run the call again.
+fn dropped(reply: &Reply) -> Reply {
+    let id = match reply {
+        Reply::Result(id, _) => Some(id.clone()),
+        Reply::Fault(id, _) => id.clone(),
+        Reply::Batch(replies) => return Reply::Batch(replies.iter().map(dropped).collect()),
+    };
+    let message =
+        "the request was carried out, but its reply was dropped: too many large replies are unread";
+    Reply::Fault(id, Fault::new(FaultKind::Internal, message))
 }
 
 /// A request whose work goes on in a task. Dropping it tells that work that the client has gone.
 pub(super) struct Exchange {
     peer: Arc<Peer>,
     work: JoinHandle<Option<Reply>>,
+    admission: Arc<Admission>,
 }
 
 impl Exchange {
-    pub(super) fn new(peer: Arc<Peer>, work: JoinHandle<Option<Reply>>) -> Self {
-        Self { peer, work }
+    pub(super) fn start(
+        tasks: &TaskTracker,
+        peer: Arc<Peer>,
+        admission: Arc<Admission>,
+        work: impl Future<Output = Option<Reply>> + Send + 'static,
+    ) -> Self {
+        // Work can outlast its client, and counts as an open request until it ends.
+        let held = admission.clone();
+        let work = tasks.spawn(work.inspect(move |_| drop(held)));
+        Self {
+            peer,
+            work,
+            admission,
+        }
     }
 
     /// Waits for the first thing to send, which settles the response's form and status.
     pub(super) async fn respond(mut self, is_request: bool) -> Response {
         tokio::select! {
             finished = &mut self.work => match finished {
-                Ok(Some(reply)) => at_once(&self.peer, &reply),
+                Ok(Some(reply)) => at_once(&self.peer, &reply, &self.admission),
                 // A cancelled request gets no reply, but must get a response.
                 Ok(None) if is_request => event_stream(Body::empty()),
                 Ok(None) => accepted(),
@@ -90,10 +122,14 @@ impl Exchange {
             let outbox = &exchange.peer.outbox;
             let chunk = tokio::select! {
                 finished = &mut exchange.work => {
-                    return Some((events(outbox.take(), finished.ok().flatten().as_ref()), None));
+                    let last = match finished {
+                        Ok(Some(reply)) => last_events(&outbox.take(), &reply, &exchange.admission),
+                        _ => events(&outbox.take()).into(),
+                    };
+                    return Some((last, None));
                 }
-                () = outbox.filled() => events(outbox.take(), None),
-                () = tokio::time::sleep(KEEP_ALIVE) => COMMENT.into(),
+                () = outbox.filled() => events(&outbox.take()).into(),
+                () = tokio::time::sleep(KEEP_ALIVE) => Bytes::from_static(COMMENT),
             };
             Some((chunk, Some(exchange)))
         });
@@ -107,10 +143,21 @@ impl Drop for Exchange {
     }
 }
 
-fn events(mut lines: Vec<u8>, reply: Option<&Reply>) -> Vec<u8> {
-    if let Some(reply) = reply {
+fn line(reply: &Reply) -> Vec<u8> {
+    let mut line = Vec::with_capacity(256);
+    reply.write(&mut line);
+    line
+}
+
+fn last_events(earlier: &[u8], reply: &Reply, admission: &Arc<Admission>) -> Bytes {
+    encode(reply, admission, |reply| {
+        let mut lines = earlier.to_vec();
         reply.write(&mut lines);
-    }
+        events(&lines)
+    })
+}
+
+fn events(lines: &[u8]) -> Vec<u8> {
     let lines = lines
         .split(|&byte| byte == b'\n')
         .filter(|line| !line.is_empty());

@@ -15,6 +15,8 @@ const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 const SESSION: &str = "tool-runtime/session";
 const IDEMPOTENCY_KEY: &str = "tool-runtime/idempotencyKey";
+/// An id is kept for as long as its request is open, outside the limits on arguments.
+const MAX_ID_BYTES: usize = 4096;
 
 /// A request's id or progress token, which goes back digit for digit.
 #[derive(Clone, Debug)]
@@ -42,6 +44,7 @@ impl Id {
             Node::Int(integer) => Some(Self::Integer(integer)),
             Node::String(_) | Node::Number(_) => RawValue::from_string(value.to_string())
                 .ok()
+                .filter(|json| json.get().len() <= MAX_ID_BYTES)
                 .map(Self::Other),
             _ => None,
         }
@@ -100,9 +103,9 @@ impl<'a> Message<'a> {
                 Ok(Self::Request(id, Request::read(method, params)))
             }
             (Some(Some(id)), _) => Ok(Self::Request(id, Err(malformed()))),
-            (Some(None), _) => Err(Fault::invalid_request(
-                "a request's `id` is a string or a number",
-            )),
+            (Some(None), _) => Err(Fault::invalid_request(format!(
+                "a request's `id` is a string or a number of at most {MAX_ID_BYTES} bytes"
+            ))),
             (None, Some(method)) if is_json_rpc => Ok(Self::Notification { method, params }),
             (None, _) => Err(malformed()),
         }
