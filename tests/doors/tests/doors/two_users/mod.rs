@@ -11,7 +11,9 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::support::{PATIENCE, Web};
+use serde_json::json;
+
+use crate::support::{Message, PATIENCE, Web, call};
 use noisy::Load;
 use polite::{Errand, LARGE_ERRANDS, SMALL_ERRANDS};
 
@@ -60,6 +62,16 @@ fn unread_replies_are_bounded_and_leave_room_for_anothers() {
 fn unanswered_questions_leave_room_for_anothers_calls() {
     let held = held_while_bob_is_served(|web| noisy::legacy_questions(web, 1100), OPEN_FILES);
     assert!((1000..1100).contains(&held), "{held}");
+}
+
+#[test]
+fn the_results_that_a_batch_gathers_are_bounded() {
+    let (_turn, web) = capped_server("memory", OPEN_FILES);
+    let fetch = |id| call(id, "fetch", json!({ "bytes": LARGE }));
+    let replies = web.post(&(0..100).map(fetch).collect(), &[ADA]).message();
+    assert_eq!(replies[0].text().len(), LARGE);
+    let refusal = replies[99]["error"]["message"].as_str().unwrap();
+    assert!(refusal.contains("carried out"), "{refusal}");
 }
 
 #[test]

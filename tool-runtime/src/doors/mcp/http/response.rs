@@ -13,7 +13,7 @@ use tokio::task::JoinHandle;
 use tokio_util::task::TaskTracker;
 
 use super::pools::Admission;
-use crate::doors::mcp::server::{Fault, FaultKind, Peer, Reply};
+use crate::doors::mcp::server::{FaultKind, Peer, Reply};
 
 /// Shorter than the idle timeouts of common proxies. It also finds clients that have vanished.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -60,22 +60,11 @@ pub(super) fn at_once(peer: &Peer, reply: &Reply, admission: &Arc<Admission>) ->
 }
 
 /// The reply as `write` spells it, or an error in its place if its user has left too much unread.
+/// That is not a 503, which would invite the client to run the call again.
 fn encode(reply: &Reply, admission: &Arc<Admission>, write: impl Fn(&Reply) -> Vec<u8>) -> Bytes {
     admission
         .reserve_reply(write(reply))
-        .unwrap_or_else(|| write(&dropped(reply)).into())
-}
-
-/// Not a 503, which would invite the client to run the call again.
-fn dropped(reply: &Reply) -> Reply {
-    let id = match reply {
-        Reply::Result(id, _) => Some(id.clone()),
-        Reply::Fault(id, _) => id.clone(),
-        Reply::Batch(replies) => return Reply::Batch(replies.iter().map(dropped).collect()),
-    };
-    let message =
-        "the request was carried out, but its reply was dropped: too many large replies are unread";
-    Reply::Fault(id, Fault::new(FaultKind::Internal, message))
+        .unwrap_or_else(|| write(&reply.dropped()).into())
 }
 
 /// A request whose work goes on in a task. Dropping it tells that work that the client has gone.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::{Either, join_all, ready};
 use serde_json::{Value, json};
 use tokio::sync::SetOnce;
@@ -22,6 +23,7 @@ use super::request::{self, Id, Message, Request};
 use super::revision::Revision;
 use crate::context::{Answer, Caller};
 use crate::error::{ToolError, excerpt};
+use crate::fair_share::FairShare;
 use crate::json::{Document, Json, Node};
 use crate::limits::exceeded;
 use crate::platform::BoxFuture;
@@ -30,6 +32,7 @@ use crate::registry::Registry;
 /// What a message may hold besides its arguments.
 const ENVELOPE_BYTES: usize = 64 << 10;
 const MAX_BATCH: usize = 100;
+const MAX_BATCHED_BYTES: usize = 64 << 20;
 /// How long cancelled calls get to record what they have done.
 const CANCELLATION_TIME: Duration = Duration::from_secs(3);
 
@@ -39,6 +42,8 @@ pub(crate) struct Dispatcher {
     pub(super) relay: Arc<Relay>,
     pub(super) suspended: SuspendedCalls,
     listings: Listings,
+    /// Results that are waiting for the rest of their batch.
+    batched_bytes: FairShare,
     /// Work that shutdown waits for. Transports spawn every [`Outcome::Later`] here.
     pub(crate) tasks: TaskTracker,
     /// Set when shutdown starts.
@@ -80,6 +85,9 @@ impl Dispatcher {
                 (replicated && store.is_durable()).then(|| store.clone()),
             )),
             suspended: SuspendedCalls::new(store.clone()),
+            batched_bytes: FairShare::new(
+                MAX_BATCHED_BYTES.max(server.registry.limits().result_bytes),
+            ),
             server,
             listings: Listings::default(),
             tasks: TaskTracker::new(),
@@ -285,14 +293,22 @@ impl Dispatcher {
             );
         }
         let outcomes = messages.items().map(|message| {
+            let (pool, sender) = (self.batched_bytes.clone(), peer.clone());
+            let hold = move |reply: Reply| match pool
+                .try_take(sender.caller.user_id(), reply.result_bytes())
+            {
+                None => (reply.dropped(), None),
+                share => (reply, share),
+            };
             match self.receive(peer, message.to_string().into(), check) {
-                Outcome::Now(reply) => Either::Left(ready(reply)),
-                Outcome::Later(work) => Either::Right(work),
+                Outcome::Now(reply) => Either::Left(ready(reply.map(hold))),
+                Outcome::Later(work) => Either::Right(work.map(|reply| reply.map(hold))),
             }
         });
         let replies = join_all(outcomes);
         Outcome::later(async {
-            let replies: Vec<_> = replies.await.into_iter().flatten().collect();
+            let held = replies.await.into_iter().flatten();
+            let replies: Vec<_> = held.map(|(reply, _share)| reply).collect();
             (!replies.is_empty()).then_some(Reply::Batch(replies))
         })
     }

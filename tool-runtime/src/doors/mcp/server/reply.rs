@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::fault::Fault;
+use super::fault::{Fault, FaultKind};
 use super::listing::Page;
 use super::request::Id;
 use super::revision::Revision;
@@ -29,6 +29,28 @@ impl Reply {
             Ok(body) => Self::Result(id, body),
             Err(fault) => Self::Fault(Some(id), fault),
         }
+    }
+
+    /// The bytes of the tool's result in it, if any.
+    pub(super) fn result_bytes(&self) -> usize {
+        match self {
+            Self::Result(_, Body::Call(_, Ok(output))) => output.size(),
+            _ => 0,
+        }
+    }
+
+    /// What is sent in its place when there is no room to hold it.
+    pub(crate) fn dropped(&self) -> Self {
+        let id = match self {
+            Self::Result(id, _) => Some(id.clone()),
+            Self::Fault(id, _) => id.clone(),
+            Self::Batch(replies) => {
+                return Self::Batch(replies.iter().map(Self::dropped).collect());
+            }
+        };
+        let message = "the request was carried out, but its reply was dropped: \
+            too many large replies are waiting to be read";
+        Self::Fault(id, Fault::new(FaultKind::Internal, message))
     }
 
     /// Appends the response as one line of JSON, without the line's end.
