@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# The three crates package, each feature builds alone, and every dependency's licence is allowed.
+# The crates package, each feature builds alone, and every dependency's licence is allowed.
 source "$(dirname "$0")/../lib.sh"
 
 conda_env deny cargo-deny=0.19
 cargo deny check licenses
-cargo package --quiet --no-verify --allow-dirty -p tool-runtime-macros -p tool-runtime -p tool-runtime-tools
+cargo package --quiet --no-verify --allow-dirty --package tool-runtime \
+  --package=tool-runtime-{rules,schema,core,providers,mcp,macros,tools}
 
 for package in tool-runtime tool-runtime-tools; do
   features=$(cargo metadata --no-deps --format-version 1 | python3 -c '
@@ -19,4 +20,4 @@ done
 
 crates=$(cargo tree -p tool-runtime --edges normal,build --prefix none | sed 's/ (\*)//' | sort -u | wc -l)
 echo "a library that only defines tools builds $crates crates"
-[ "$crates" -le 40 ]
+[ "$crates" -le 45 ]

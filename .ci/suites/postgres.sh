@@ -34,7 +34,7 @@ if [ $# -gt 0 ]; then
   "$@"
   exit
 fi
-ignored_tests state postgres
+ignored_tests core postgres
 
 # conda-forge has no PgBouncer.
 PATH=$PATH:/usr/sbin
@@ -60,8 +60,8 @@ start_pooler() {
 
 start_pooler TOOL_RUNTIME_TEST_TRANSACTION_POOLER 'pool_mode = transaction'
 start_pooler TOOL_RUNTIME_TEST_ROUND_ROBIN_POOLER 'pool_mode = transaction' 'server_round_robin = 1'
-ignored_tests state pooler::
+ignored_tests core pooler::
 
 # In session mode everything works, though PgBouncer words a lost database in its own way.
 start_pooler TOOL_RUNTIME_TEST_POSTGRES 'pool_mode = session' 'default_pool_size = 40'
-ignored_tests state postgres --skip a_lost_database
+ignored_tests core postgres --skip a_lost_database

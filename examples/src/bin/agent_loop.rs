@@ -13,7 +13,7 @@ use std::error::Error;
 use reqwest::header::{HeaderMap, HeaderName};
 use serde_json::Value;
 use tool_runtime::providers::Toolbox;
-use tool_runtime::{Content, Output, tool};
+use tool_runtime::{Content, Output, http_client, tool};
 
 /// Adds two whole numbers.
 #[tool(read_only)]
@@ -58,11 +58,6 @@ async fn ask(
 }
 
 fn client() -> Result<reqwest::Client, Box<dyn Error>> {
-    #[allow(
-        deprecated,
-        reason = "the post-quantum provider needs a C toolchain with cmake"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let mut headers = HeaderMap::new();
     headers.insert("content-type", "application/json".parse()?);
     for line in std::env::var("API_HEADERS").unwrap_or_default().lines() {
@@ -71,9 +66,9 @@ fn client() -> Result<reqwest::Client, Box<dyn Error>> {
             .ok_or("API_HEADERS must read `Name: value`")?;
         headers.insert(HeaderName::try_from(name)?, value.trim().parse()?);
     }
-    Ok(reqwest::Client::builder()
-        .default_headers(headers)
-        .build()?)
+    Ok(http_client::build(|client| {
+        client.default_headers(headers)
+    })?)
 }
 
 #[tokio::main(flavor = "current_thread")]

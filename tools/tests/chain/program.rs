@@ -283,3 +283,20 @@ async fn an_imported_list_of_servers_is_out_of_the_file_tools_reach() {
     let importing = [&read[..], &["--import", "servers.json"]].concat();
     home.says(&importing, 1, "out of reach").await;
 }
+
+/// The file was saved by the first release, after a deposit of 250.
+#[tokio::test]
+async fn a_sandbox_file_of_version_1_opens_whole() {
+    let home = Home::new();
+    home.write("chain.jsonl", include_bytes!("sandbox-v1.jsonl"));
+    home.write(".env", "SANDBOX_FILE=chain.jsonl");
+    let call = async |tool, arguments| {
+        let command = ["--sandbox", "call", tool, arguments, "--yes"];
+        home.json(&command).await
+    };
+    let balances = call("get_user_balances", "{}").await;
+    assert_eq!(balances["human"]["shares"], "250", "{balances}");
+    assert_eq!(balances["chain"]["block"], 17);
+    let withdrawn = call("vault_withdraw", r#"{"shares": "250"}"#).await;
+    assert_eq!(withdrawn["chain"]["block"], 18, "{withdrawn}");
+}

@@ -179,12 +179,13 @@ impl Tap {
                     .await;
             }
         }
+        let first = packet.requests()[0].id().clone();
         let reply = self.node.call(packet).await?;
         if mines {
             let sent = reply
                 .responses()
                 .iter()
-                .find(|response| response.id == Id::Number(0))
+                .find(|response| response.id == first)
                 .unwrap();
             self.receipt(&sent.try_success_as().unwrap().unwrap()).await;
         }

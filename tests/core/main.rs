@@ -1,0 +1,12 @@
+//! The registry, the context, the policies and the stores.
+
+#[macro_use]
+mod support;
+
+mod context;
+mod limits;
+mod policy;
+mod redaction;
+mod registry;
+mod results;
+mod store;

@@ -1,0 +1,9 @@
+//! The rules around a call.
+
+mod consent;
+mod effects;
+mod fairness;
+mod idempotency;
+mod nesting;
+mod policies;
+mod questions;

@@ -1,0 +1,4 @@
+//! Importing other servers' tools.
+
+mod config;
+mod import;

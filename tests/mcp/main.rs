@@ -1,0 +1,7 @@
+//! The MCP server and client.
+
+#![cfg(unix)]
+
+mod client;
+mod server;
+mod support;

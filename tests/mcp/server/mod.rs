@@ -1,0 +1,12 @@
+//! The server, tried from outside its process.
+
+mod consent;
+mod fairness;
+mod http;
+mod http_guards;
+mod idle;
+mod interop;
+mod replicas;
+mod stdio;
+mod stores;
+mod two_users;

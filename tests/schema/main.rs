@@ -1,0 +1,7 @@
+//! JSON text and JSON Schema: reading, checking and generating.
+
+mod decoding;
+mod hostile;
+mod oracle;
+mod reading;
+mod schemas;

@@ -1,0 +1,237 @@
+//! Who a call is made for.
+
+use std::any::Any;
+use std::fmt;
+use std::future::ready;
+use std::sync::Arc;
+
+use super::consent::{Approver, ErasedApprover};
+use super::question::ErasedRespondent;
+use super::{Answer, Dialogue, Question, Respondent};
+use crate::error::ToolError;
+use crate::platform::BoxFuture;
+use crate::store::Owner;
+
+const DEFAULT_ID: &str = "default";
+
+/// Who a call is made for, and who may approve it. Cheap to clone.
+///
+/// The app, user and session are each `default` until set.
+///
+/// ```
+/// use tool_runtime::Caller;
+///
+/// let caller = Caller::new().app("shop").user("ada").session("s-17");
+/// assert_eq!(caller.user_id(), "ada");
+/// ```
+#[derive(Clone, Default)]
+pub struct Caller(Option<Arc<Parts>>);
+
+#[derive(Clone, Default)]
+struct Parts {
+    app: Option<String>,
+    user: Option<String>,
+    session: Option<String>,
+    agent: Option<String>,
+    invocation: Option<String>,
+    approver: Option<Arc<dyn ErasedApprover>>,
+    respondent: Option<Arc<dyn ErasedRespondent>>,
+    dialogue: Option<Dialogue>,
+    values: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+/// Who shares a stored value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// One session of one user.
+    Session,
+    /// All of one user's sessions within an app.
+    User,
+    /// All of an app's users.
+    App,
+    /// Every app on the store, for what is one thing in the outside world, such as a wallet.
+    Store,
+}
+
+impl Caller {
+    /// The default caller, with no approver.
+    pub const fn new() -> Self {
+        Self(None)
+    }
+
+    /// Sets the app. Apps that share a store have their own state, artifacts and memory.
+    #[must_use]
+    pub fn app(self, id: impl Into<String>) -> Self {
+        self.edit(|parts| parts.app = Some(id.into()))
+    }
+
+    /// Sets the user.
+    #[must_use]
+    pub fn user(self, id: impl Into<String>) -> Self {
+        self.edit(|parts| parts.user = Some(id.into()))
+    }
+
+    /// Sets the session.
+    #[must_use]
+    pub fn session(self, id: impl Into<String>) -> Self {
+        self.edit(|parts| parts.session = Some(id.into()))
+    }
+
+    /// Names the agent that makes the call.
+    #[must_use]
+    pub fn agent(self, name: impl Into<String>) -> Self {
+        self.edit(|parts| parts.agent = Some(name.into()))
+    }
+
+    /// Sets the invocation: one run of an agent, whose calls share `temp:` state.
+    #[must_use]
+    pub fn invocation(self, id: impl Into<String>) -> Self {
+        self.edit(|parts| parts.invocation = Some(id.into()))
+    }
+
+    /// Sets who is asked for consent. Without one, the answer is no.
+    #[must_use]
+    pub fn approver(self, approver: impl Approver) -> Self {
+        self.edit(|parts| parts.approver = Some(Arc::new(approver)))
+    }
+
+    /// Sets who answers the questions that the approver does not.
+    #[must_use]
+    pub fn respondent(self, respondent: impl Respondent) -> Self {
+        self.edit(|parts| parts.respondent = Some(Arc::new(respondent)))
+    }
+
+    /// Leaves the questions that nobody else answers in `dialogue`, which serves one call.
+    #[must_use]
+    pub fn dialogue(self, dialogue: Dialogue) -> Self {
+        self.edit(|parts| parts.dialogue = Some(dialogue))
+    }
+
+    /// Attaches a value that tools and hooks find by its type, such as verified claims or the
+    /// user's message. It replaces an earlier one of that type.
+    #[must_use]
+    pub fn with<T: Any + Send + Sync>(self, value: T) -> Self {
+        self.edit(|parts| {
+            parts.values.retain(|earlier| !earlier.is::<T>());
+            parts.values.push(Arc::new(value));
+        })
+    }
+
+    /// The app.
+    pub fn app_id(&self) -> &str {
+        self.text(|parts| &parts.app).unwrap_or(DEFAULT_ID)
+    }
+
+    /// The user.
+    pub fn user_id(&self) -> &str {
+        self.text(|parts| &parts.user).unwrap_or(DEFAULT_ID)
+    }
+
+    /// The session.
+    pub fn session_id(&self) -> &str {
+        self.text(|parts| &parts.session).unwrap_or(DEFAULT_ID)
+    }
+
+    /// The agent, if one was named.
+    pub fn agent_name(&self) -> Option<&str> {
+        self.text(|parts| &parts.agent)
+    }
+
+    /// The invocation, if one was set.
+    pub fn invocation_id(&self) -> Option<&str> {
+        self.text(|parts| &parts.invocation)
+    }
+
+    /// The value of this type that was attached with [`with`](Self::with).
+    pub fn get<T: Any>(&self) -> Option<&T> {
+        self.0
+            .as_ref()?
+            .values
+            .iter()
+            .find_map(|value| value.downcast_ref())
+    }
+
+    /// Takes the app, session, agent and approver from `defaults` where this caller has none.
+    #[must_use]
+    pub fn with_defaults(self, defaults: &Self) -> Self {
+        let Some(defaults) = &defaults.0 else {
+            return self;
+        };
+        self.edit(|parts| {
+            parts.app = parts.app.take().or_else(|| defaults.app.clone());
+            parts.session = parts.session.take().or_else(|| defaults.session.clone());
+            parts.agent = parts.agent.take().or_else(|| defaults.agent.clone());
+            parts.approver = parts.approver.take().or_else(|| defaults.approver.clone());
+        })
+    }
+
+    pub(crate) fn own_dialogue(&self) -> Option<&Dialogue> {
+        self.0.as_ref()?.dialogue.as_ref()
+    }
+
+    pub(crate) fn can_be_asked(&self) -> bool {
+        self.0.as_ref().is_some_and(|parts| {
+            parts.approver.is_some() || parts.respondent.is_some() || parts.dialogue.is_some()
+        })
+    }
+
+    /// Puts a question to the first of the approver, the respondent and the dialogue that can take it.
+    pub(super) fn answer(&self, question: Question) -> BoxFuture<'static, Answer> {
+        let Question::Consent(request) = &question;
+        let parts = self.0.as_deref();
+        let approver = parts.and_then(|parts| parts.approver.clone());
+        if let Some(approver) = approver.filter(|approver| approver.may_decide(request)) {
+            return approver.decide(request.clone());
+        }
+        match parts.and_then(|parts| parts.respondent.clone()) {
+            Some(respondent) => respondent.answer(question),
+            None if self.own_dialogue().is_some() => Box::pin(ready(Answer::Later)),
+            None => Box::pin(ready(request.assurance.nobody_to_ask())),
+        }
+    }
+
+    pub(crate) fn owner(&self, scope: Scope) -> Result<Owner, ToolError> {
+        let (app, user, session) = (self.app_id(), self.user_id(), self.session_id());
+        // An empty id would name the scope above, and so reach other people's data.
+        if let Some((what, _)) = [("app", app), ("user", user), ("session", session)]
+            .iter()
+            .find(|(_, id)| id.is_empty())
+        {
+            return Err(ToolError::failed(format!(
+                "the caller's {what} id is empty"
+            )));
+        }
+        let (app, user, session) = match scope {
+            Scope::Session => (app, user, session),
+            Scope::User => (app, user, ""),
+            Scope::App => (app, "", ""),
+            Scope::Store => ("", "", ""),
+        };
+        let owner = Owner {
+            app: app.into(),
+            user: user.into(),
+            session: session.into(),
+        };
+        owner.check()?;
+        Ok(owner)
+    }
+
+    fn edit(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+        change(Arc::make_mut(self.0.get_or_insert_default()));
+        self
+    }
+
+    fn text(&self, part: impl FnOnce(&Parts) -> &Option<String>) -> Option<&str> {
+        part(self.0.as_ref()?).as_deref()
+    }
+}
+
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller")
+            .field("app", &self.app_id())
+            .field("user", &self.user_id())
+            .field("session", &self.session_id())
+            .finish_non_exhaustive()
+    }
+}

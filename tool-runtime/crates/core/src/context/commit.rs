@@ -1,0 +1,188 @@
+//! Stores everything that a call wrote, in one transaction.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::state::{self, Stored, Write};
+use super::{ToolContext, artifacts};
+use crate::error::{ErrorKind, ToolError};
+use crate::output::{Actions, StateValue};
+use crate::store::{Change, Key};
+use crate::sync::locked;
+
+/// Nothing says when an invocation ends, so its `temp:` values are dropped after this long.
+const TEMP_LIFETIME: Duration = Duration::from_secs(60 * 60);
+
+/// What a call has asked for and not yet committed.
+#[derive(Default)]
+pub(super) struct Staged {
+    pub(super) state: state::Draft,
+    pub(super) artifacts: artifacts::Draft,
+    pub(super) memories: Vec<Change>,
+    pub(super) actions: Actions,
+}
+
+/// A record that must be stored with a call's writes or not at all.
+pub(crate) struct Receipt {
+    pub(crate) key: Key,
+    pub(crate) write: WriteReceipt,
+}
+
+type WriteReceipt = Box<dyn FnOnce(&Actions) -> Result<Change, ToolError> + Send>;
+
+impl ToolContext {
+    /// Stores this context's writes, all or none, and returns its actions. The context can then be
+    /// used afresh.
+    ///
+    /// It is for a context that you made yourself. A registry commits a call's writes when the
+    /// call succeeds, and refuses to do so earlier.
+    pub async fn commit(&mut self) -> Result<Actions, ToolError> {
+        if self.run.is_in_registry() {
+            return Err(ToolError::failed(
+                "a tool cannot call `commit`: its writes are stored together when it succeeds. Use the journal for \
+                 what must be stored at once",
+            ));
+        }
+        let committed = self.commit_with(None).await;
+        self.forget_released_locks();
+        committed
+    }
+
+    pub(crate) async fn commit_with(
+        &mut self,
+        receipt: Option<Receipt>,
+    ) -> Result<Actions, ToolError> {
+        let is_stored = self.has_writes() || receipt.is_some();
+        let Staged {
+            state,
+            artifacts,
+            memories,
+            mut actions,
+        } = std::mem::take(&mut self.staged);
+        let mut relied_on = std::mem::take(&mut locked(&state.reads).relied_on);
+        // A session's writers take turns and only they reach its `temp:` values, so those are never stale.
+        relied_on.retain(|key, _| !state::is_temporary(key));
+        let (temporary, writes): (BTreeMap<_, _>, _) = state
+            .writes
+            .into_iter()
+            .partition(|(key, _)| state::is_temporary(key));
+
+        let mut scratch = Vec::new();
+        for (key, write) in temporary {
+            let stored = self.store.scratch().get(&key).await?;
+            scratch.push(change(key, write.apply(stored)?).expiring_in(TEMP_LIFETIME));
+        }
+        if is_stored {
+            let commit = Commit {
+                relied_on,
+                writes,
+                artifacts,
+                memories,
+                actions,
+                receipt,
+            };
+            let keys = commit.keys();
+            actions = self
+                .transact(keys.clone(), |found| {
+                    commit.plan(keys.into_iter().zip(found).collect())
+                })
+                .await?;
+        }
+        if !scratch.is_empty() && self.caller.invocation_id().is_some() {
+            self.store
+                .scratch()
+                .transact(Vec::new(), Box::new(|_| Ok(scratch)))
+                .await?;
+        }
+        Ok(actions)
+    }
+
+    /// Whether a commit would write to the store.
+    pub(crate) fn has_writes(&self) -> bool {
+        let Staged {
+            state,
+            artifacts,
+            memories,
+            ..
+        } = &self.staged;
+        !(state.writes.keys().all(state::is_temporary)
+            && artifacts.is_empty()
+            && memories.is_empty())
+    }
+
+    /// Forgets what a failed attempt read and wrote.
+    pub(crate) fn discard(&mut self) {
+        self.staged = Staged::default();
+        self.forget_released_locks();
+    }
+}
+
+struct Commit {
+    relied_on: BTreeMap<Key, Stored>,
+    writes: BTreeMap<Key, Write>,
+    artifacts: artifacts::Draft,
+    memories: Vec<Change>,
+    actions: Actions,
+    receipt: Option<Receipt>,
+}
+
+impl Commit {
+    fn keys(&self) -> Vec<Key> {
+        let keys = self
+            .relied_on
+            .keys()
+            .chain(self.writes.keys())
+            .chain(self.artifacts.keys());
+        let distinct: BTreeSet<_> = keys
+            .chain(self.receipt.as_ref().map(|receipt| &receipt.key))
+            .collect();
+        distinct.into_iter().cloned().collect()
+    }
+
+    fn plan(self, mut found: BTreeMap<Key, Stored>) -> Result<(Vec<Change>, Actions), ToolError> {
+        if let Some((stale, _)) = self
+            .relied_on
+            .iter()
+            .find(|&(key, read)| found.get(key) != Some(read))
+        {
+            let message = format!(
+                "another call changed the state {:?} after this call read it; the tool ran, but none of its writes were saved",
+                stale.name
+            );
+            return Err(ToolError::new(ErrorKind::Conflict, message));
+        }
+        let (mut changes, mut actions) = (self.memories, self.actions);
+        for (key, write) in self.writes {
+            let value = write.apply(found.remove(&key).flatten())?;
+            if let Some(json) = &value {
+                actions.state_delta.insert(
+                    key.name.clone(),
+                    super::codec::decode::<StateValue>(&key.name, json)?,
+                );
+            } else {
+                actions.state_removed.insert(key.name.clone());
+            }
+            changes.push(change(key, value));
+        }
+        for (head, edit) in self.artifacts {
+            let name = artifacts::file_name(&head).to_owned();
+            let stored = found.remove(&head).flatten();
+            if let Some(version) = edit.plan(head, stored.as_deref(), &mut changes)? {
+                actions.artifact_delta.insert(name, version);
+            } else {
+                actions.artifacts_removed.insert(name);
+            }
+        }
+        if let Some(receipt) = self.receipt {
+            changes.push((receipt.write)(&actions)?);
+        }
+        Ok((changes, actions))
+    }
+}
+
+fn change(key: Key, value: Stored) -> Change {
+    match value {
+        Some(value) => Change::put(key, value),
+        None => Change::Remove(key),
+    }
+}

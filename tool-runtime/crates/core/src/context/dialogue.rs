@@ -1,0 +1,111 @@
+//! What a call has been told so far, kept for when it is repeated.
+
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Question};
+use crate::output::Outcome;
+use crate::sync::locked;
+
+/// Lets a front end ask a call's questions between its runs, rather than while it waits.
+///
+/// Give it to [`Caller::dialogue`](super::Caller::dialogue) and run the call. If the call fails
+/// and [`open_question`](Self::open_question) has something, ask that, add the answer to the
+/// transcript, and repeat the call with [`Dialogue::resume`].
+#[derive(Clone, Debug, Default)]
+pub struct Dialogue(Arc<Mutex<Round>>);
+
+/// One run of the call.
+#[derive(Debug, Default)]
+struct Round {
+    /// From the earlier runs. Each entry serves once.
+    unused: Vec<Entry>,
+    used: Vec<Entry>,
+    open: Option<Question>,
+}
+
+/// The answers that a call has had. Keep it on the server: whoever can write one can give consent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Transcript(Vec<Entry>);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Entry {
+    Answered {
+        question: String,
+        answer: Answer,
+    },
+    /// A nested call that was given consent and ran, and so must not run again.
+    Finished {
+        call: String,
+        outcome: Outcome,
+    },
+    /// An idempotency key that stays claimed for the repeat.
+    Claimed {
+        key: String,
+    },
+}
+
+impl Transcript {
+    /// Adds the answer to the question whose [`id`](Question::id) is `question`.
+    pub fn record(&mut self, question: impl Into<String>, answer: Answer) {
+        let question = question.into();
+        self.0.push(Entry::Answered { question, answer });
+    }
+}
+
+impl Dialogue {
+    /// The dialogue of a call that has asked nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The dialogue of a call that is repeated with an answer.
+    pub fn resume(transcript: Transcript) -> Self {
+        Self(Arc::new(Mutex::new(Round {
+            unused: transcript.0,
+            ..Round::default()
+        })))
+    }
+
+    /// The question that the call stopped at, if it did, and the transcript for its repeat.
+    pub fn open_question(&self) -> Option<(Question, Transcript)> {
+        let question = locked(&self.0).open.take()?;
+        Some((question, self.take_transcript()))
+    }
+
+    /// Takes the first unused entry that `is_wanted`.
+    pub(super) fn recall(&self, is_wanted: impl Fn(&Entry) -> bool) -> Option<Entry> {
+        let unused = &mut locked(&self.0).unused;
+        let position = unused.iter().position(is_wanted)?;
+        Some(unused.remove(position))
+    }
+
+    /// Keeps what a run that has ended was told, and the question that it stopped at.
+    pub(super) fn keep(&self, used: Vec<Entry>, open: Option<Question>) {
+        let mut round = locked(&self.0);
+        round.used.extend(used);
+        round.open = round.open.take().or(open);
+    }
+
+    /// How many entries of earlier runs this one had no use for.
+    pub(super) fn unused(&self) -> usize {
+        locked(&self.0).unused.len()
+    }
+
+    /// Makes everything said so far, and `entries`, available to the next run.
+    pub(super) fn rewind(&self, entries: Vec<Entry>) {
+        locked(&self.0).unused.extend(entries);
+    }
+
+    fn take_transcript(&self) -> Transcript {
+        let Round { used, unused, .. } = std::mem::take(&mut *locked(&self.0));
+        // An answer to terms that have since changed is of no more use.
+        let effects = unused
+            .into_iter()
+            .filter(|entry| !matches!(entry, Entry::Answered { .. }));
+        Transcript(used.into_iter().chain(effects).collect())
+    }
+}

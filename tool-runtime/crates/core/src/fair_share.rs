@@ -1,0 +1,119 @@
+//! A limit that one user cannot use up for the rest.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use crate::sync::locked;
+
+/// A pool of something, such as calls or bytes, that users take from and give back.
+///
+/// Anyone may take until `capacity` is reached. Past that, a user who holds no more than an eighth
+/// of it may still take, from a reserve as large as the capacity. So a lone user has the whole pool,
+/// and one who fills it refuses nobody else.
+#[derive(Clone, Debug)]
+pub struct FairShare(Arc<Pool>);
+
+#[derive(Debug)]
+struct Pool {
+    capacity: usize,
+    /// The sum of `holdings`, which can be read without the lock.
+    total: AtomicUsize,
+    holdings: Mutex<Holdings>,
+}
+
+type Holdings = HashMap<Arc<str>, usize>;
+
+/// What a user has taken from a [`FairShare`]. Dropping it gives that back.
+#[derive(Debug)]
+#[must_use = "the amount is given back when this is dropped"]
+pub struct Share {
+    pool: Arc<Pool>,
+    user: Arc<str>,
+    amount: usize,
+}
+
+impl FairShare {
+    /// An unused pool.
+    pub fn new(capacity: usize) -> Self {
+        Self(Arc::new(Pool {
+            capacity,
+            total: AtomicUsize::new(0),
+            holdings: Mutex::default(),
+        }))
+    }
+
+    /// Takes `amount` for `user`, if there is room.
+    pub fn try_take(&self, user: &str, amount: usize) -> Option<Share> {
+        let mut share = self.take(user, 0);
+        share.try_grow(amount).then_some(share)
+    }
+
+    /// Whether [`try_take`](Self::try_take) would succeed. It takes no lock unless the pool is full.
+    #[inline]
+    pub(crate) fn has_room(&self, user: &str, amount: usize) -> bool {
+        let pool = &*self.0;
+        pool.total_with(amount) <= pool.capacity
+            || pool.admits(&locked(&pool.holdings), user, amount)
+    }
+
+    /// Takes `amount` whether or not there is room, for work that has already begun.
+    pub(crate) fn take(&self, user: &str, amount: usize) -> Share {
+        let mut share = Share {
+            pool: self.0.clone(),
+            user: user.into(),
+            amount: 0,
+        };
+        share.add(&mut locked(&self.0.holdings), amount);
+        share
+    }
+}
+
+impl Pool {
+    #[inline]
+    fn total_with(&self, amount: usize) -> usize {
+        self.total.load(Ordering::Relaxed).saturating_add(amount)
+    }
+
+    fn admits(&self, holdings: &Holdings, user: &str, amount: usize) -> bool {
+        let held = holdings.get(user).copied().unwrap_or_default();
+        let total = self.total_with(amount);
+        total <= self.capacity
+            || (held.saturating_add(amount) <= self.capacity / 8
+                && total <= self.capacity.saturating_mul(2))
+    }
+}
+
+impl Share {
+    /// Takes `amount` more, and says whether there was room.
+    pub fn try_grow(&mut self, amount: usize) -> bool {
+        let pool = self.pool.clone();
+        let mut holdings = locked(&pool.holdings);
+        let has_room = pool.admits(&holdings, &self.user, amount);
+        if has_room {
+            self.add(&mut holdings, amount);
+        }
+        has_room
+    }
+
+    fn add(&mut self, holdings: &mut Holdings, amount: usize) {
+        if amount > 0 {
+            *holdings.entry(self.user.clone()).or_default() += amount;
+            self.pool.total.fetch_add(amount, Ordering::Relaxed);
+            self.amount += amount;
+        }
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        let mut holdings = locked(&self.pool.holdings);
+        self.pool.total.fetch_sub(self.amount, Ordering::Relaxed);
+        if let Some(held) = holdings.get_mut(&self.user) {
+            *held -= self.amount;
+            if *held == 0 {
+                holdings.remove(&self.user);
+            }
+        }
+    }
+}

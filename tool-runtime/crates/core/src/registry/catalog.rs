@@ -1,0 +1,149 @@
+//! Tools by name, and what to say when a name is wrong.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
+
+use super::Runtime;
+use super::search::Index;
+use crate::error::{ErrorKind, ToolError, excerpt, nearest};
+use crate::policy::RegisteredTool;
+use crate::tool::{BuildError, Tool};
+
+/// Why a definition is not on offer. It may be meant for a client, or its body may have been forgotten.
+pub(super) const UNIMPLEMENTED: &str = "nothing implements it on this side, and there is no client to ask; unless it \
+    is meant for a client, write a `#[tool(implements = ..)]` function in a place that `discover!` names";
+
+#[derive(Default)]
+pub(super) struct Catalog {
+    pub(super) entries: BTreeMap<String, Arc<Entry>>,
+    /// Tools that only a client implements. No front end sees them until they are moved to `entries`.
+    pub(super) client_tools: BTreeMap<String, Arc<Entry>>,
+    /// For each tool that is not configured, what would turn it on.
+    pub(super) unavailable: BTreeMap<String, String>,
+    /// Built by the first search after a change.
+    pub(super) index: OnceLock<Index>,
+}
+
+/// A registered tool. Subsets share it, and so its rate limit and its cache.
+pub(super) type Entry = RegisteredTool;
+
+impl Catalog {
+    pub(super) fn of(entries: Vec<Arc<Entry>>) -> Self {
+        let by_name = entries
+            .into_iter()
+            .map(|entry| (entry.tool.name().to_owned(), entry));
+        Self {
+            entries: by_name.collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds all of the tools, or none.
+    pub(super) fn add(&mut self, tools: Vec<Tool>, runtime: &Runtime) -> Result<(), BuildError> {
+        let (mut added, mut problems) = (BTreeMap::<_, Arc<Entry>>::new(), Vec::new());
+        for tool in tools {
+            problems.extend(tool.missing_services(&runtime.environment.services));
+            let taken = [&self.entries, &self.client_tools, &added];
+            if let Some(first) = taken.iter().find_map(|tools| tools.get(tool.name())) {
+                problems.push(format!(
+                    "{tool} has the same name as the one at {}; rename one of them",
+                    first.tool.origin()
+                ));
+            }
+            let entry = Entry::new(tool, &runtime.environment, &mut problems);
+            added.insert(entry.tool.name().to_owned(), Arc::new(entry));
+        }
+        BuildError::of(problems)?;
+        self.unavailable.retain(|name, _| !added.contains_key(name));
+        let is_for_client =
+            |_: &String, entry: &mut Arc<Entry>| entry.tool.definition().client_only;
+        self.client_tools
+            .extend(added.extract_if(.., is_for_client));
+        self.entries.extend(added);
+        self.index.take();
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, name: &str) -> Option<Tool> {
+        self.index.take();
+        let removed = self
+            .entries
+            .remove(name)
+            .or_else(|| self.client_tools.remove(name));
+        Some(removed?.tool.clone())
+    }
+
+    /// Some of these tools. Those that are kept for a client here are kept for it there.
+    pub(super) fn part(&self, entries: Vec<Arc<Entry>>) -> Self {
+        let mut part = Self::of(entries);
+        let is_kept = |name: &String, _: &mut _| self.client_tools.contains_key(name);
+        part.client_tools
+            .extend(part.entries.extract_if(.., is_kept));
+        part
+    }
+
+    /// Every tool, on offer or kept for a client.
+    pub(super) fn all(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        self.entries.values().chain(self.client_tools.values())
+    }
+
+    pub(super) fn find_on_either_side(&self, name: &str) -> Result<&Arc<Entry>, ToolError> {
+        self.client_tools
+            .get(name)
+            .map_or_else(|| self.find(name), Ok)
+    }
+
+    #[inline]
+    pub(super) fn find(&self, name: &str) -> Result<&Arc<Entry>, ToolError> {
+        self.entries.get(name).ok_or_else(|| self.unknown(name))
+    }
+
+    #[cold]
+    fn unknown(&self, name: &str) -> ToolError {
+        let names = self.entries.keys().map(String::as_str);
+        let message = match self.unavailable.get(name) {
+            Some(hint) => format!("the tool `{name}` is not configured: {hint}"),
+            None if self.client_tools.contains_key(name) => {
+                format!("the tool `{name}` cannot run here: {UNIMPLEMENTED}")
+            }
+            None if self.entries.is_empty() => {
+                "no tools are registered; `discover!` finds them only in the crates and modules that it names".into()
+            }
+            None => no_such("tool", name, names),
+        };
+        ToolError::new(ErrorKind::UnknownTool, message)
+    }
+
+    pub(super) fn with_tag(&self, tag: &str) -> Result<Vec<Arc<Entry>>, ToolError> {
+        let has_tag =
+            |entry: &&Arc<Entry>| entry.tool.definition().tags.iter().any(|own| own == tag);
+        let entries: Vec<_> = self.all().filter(has_tag).cloned().collect();
+        if entries.is_empty() {
+            let tags = self.all().flat_map(|entry| &entry.tool.definition().tags);
+            let tags: BTreeSet<_> = tags.map(String::as_str).collect();
+            return Err(ToolError::new(
+                ErrorKind::UnknownTool,
+                no_such("tag", tag, tags.iter().copied()),
+            ));
+        }
+        Ok(entries)
+    }
+}
+
+fn no_such<'a>(
+    what: &str,
+    name: &str,
+    known: impl ExactSizeIterator<Item = &'a str> + Clone,
+) -> String {
+    let advice = match nearest(name, known.clone()) {
+        Some(near) => format!("; did you mean `{near}`?"),
+        None if (1..=20).contains(&known.len()) => {
+            format!(
+                "; the {what}s are `{}`",
+                known.collect::<Vec<_>>().join("`, `")
+            )
+        }
+        None => String::new(),
+    };
+    format!("there is no {what} named `{}`{advice}", excerpt(name, 100))
+}

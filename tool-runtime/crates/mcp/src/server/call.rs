@@ -1,0 +1,211 @@
+//! `tools/call`.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use serde_json::json;
+use tool_runtime_core::frontend::Dialogue;
+use tool_runtime_core::json::{Document, Json, Node, Span};
+use tool_runtime_core::{BoxFuture, Call, Caller, Cancellation, Progress};
+
+use super::elicitation::Repeat;
+use super::fault::Fault;
+use super::handshake::Handshake;
+use super::id::Id;
+use super::legacy_user::LegacyUser;
+use super::peer::Peer;
+use super::relay::{self, Topic};
+use super::reply::{Body, Outcome, Reply};
+use super::request::Request;
+use super::revision::Revision;
+use super::state::Dispatcher;
+
+/// What a request asks for, no longer borrowed from its message.
+pub(super) struct ToolCall {
+    name: String,
+    caller: Caller,
+    idempotency_key: Option<String>,
+    /// They are still inside the message.
+    arguments: Node,
+    revision: Revision,
+    exchange: Option<Box<Exchange>>,
+}
+
+/// How a call talks with its client before the result.
+struct Exchange {
+    tool: String,
+    caller: Caller,
+    id: String,
+    can_ask: bool,
+    repeat: Option<Repeat>,
+    reporter: Option<Arc<Reporter>>,
+}
+
+impl ToolCall {
+    pub(super) fn read(
+        dispatcher: &Arc<Dispatcher>,
+        peer: &Arc<Peer>,
+        id: &Id,
+        request: &Request<'_>,
+        terms: Handshake,
+    ) -> Result<Self, Fault> {
+        let name = request
+            .name
+            .ok_or_else(|| Fault::invalid_params("`tools/call` needs the tool's `name`"))?;
+        let is_plain = dispatcher
+            .registry()
+            .is_plain(name)
+            .map_err(|unknown| Fault::invalid_params(unknown.to_string()))?;
+        let caller = match request.meta.session {
+            Some(session) => peer.caller.clone().session(session),
+            None => peer.caller.clone(),
+        };
+        let exchange = (!is_plain).then(|| {
+            let mut caller = caller.clone();
+            if !terms.revision.is_modern() {
+                caller = caller.respondent(LegacyUser {
+                    dispatcher: dispatcher.clone(),
+                    peer: peer.clone(),
+                    can_ask: terms.can_ask,
+                });
+            }
+            let token = request.meta.progress_token.and_then(Id::read);
+            Box::new(Exchange {
+                tool: name.to_owned(),
+                caller,
+                id: id.unquoted(),
+                can_ask: terms.can_ask,
+                repeat: Repeat::read(request),
+                reporter: token.map(|token| Reporter::new(peer.clone(), token)),
+            })
+        });
+        Ok(Self {
+            name: name.to_owned(),
+            caller,
+            idempotency_key: request.meta.idempotency_key.map(Into::into),
+            arguments: (request.arguments).map_or(Node::Object(Span::EMPTY), Json::node),
+            revision: terms.revision,
+            exchange,
+        })
+    }
+
+    /// Runs the call here and now until it first waits. Most never do, and so cost no task; and
+    /// calls take their places in a session's queue in the order of their requests.
+    pub(super) fn start(
+        self,
+        dispatcher: &Arc<Dispatcher>,
+        peer: &Arc<Peer>,
+        id: Id,
+        mut message: Document<'static>,
+    ) -> Outcome {
+        let (revision, cancellation) = (self.revision, Cancellation::new());
+        message.set_root(self.arguments);
+        let mut call = Call::new(self.name, message)
+            .caller(self.caller)
+            .cancellation(cancellation.clone());
+        if let Some(key) = self.idempotency_key {
+            call = call.idempotency_key(key);
+        }
+        let owner = dispatcher.clone();
+        let mut running: BoxFuture<'static, _> = match self.exchange {
+            None => {
+                Box::pin(async move { Ok(Body::Call(revision, owner.registry().run(call).await)) })
+            }
+            Some(exchange) => Box::pin(async move { exchange.run(&owner, call, revision).await }),
+        };
+        if let Some(body) = running.as_mut().now_or_never() {
+            return Outcome::Now(Some(Reply::to(id, body)));
+        }
+
+        let cancelled =
+            relay::cancellation(dispatcher.relay.expect(Topic::Cancellation, peer, &id));
+        let (dispatcher, peer) = (dispatcher.clone(), peer.clone());
+        Outcome::later(async move {
+            let wants_reply = tokio::select! {
+                biased;
+                body = &mut running => return Some(Reply::to(id, body)),
+                () = cancelled => false,
+                _ = peer.gone.wait(), if revision.is_modern() => false,
+                _ = dispatcher.abandoned.wait() => true,
+            };
+            // Asked to stop rather than dropped, so that it can record what it has already done.
+            cancellation.cancel();
+            let body = running.await;
+            wants_reply.then(|| Reply::to(id, body))
+        })
+    }
+}
+
+impl Exchange {
+    async fn run(
+        self,
+        dispatcher: &Dispatcher,
+        mut call: Call<'_>,
+        revision: Revision,
+    ) -> Result<Body, Fault> {
+        let (tool, caller) = (self.tool, self.caller);
+        let suspended = &dispatcher.suspended;
+        let dialogue = match self.repeat {
+            _ if !revision.is_modern() => None,
+            Some(repeat) => Some(Box::pin(suspended.resume(&tool, &caller, repeat)).await?),
+            None => Some(Dialogue::new()),
+        };
+        let asked = dialogue
+            .iter()
+            .cloned()
+            .fold(caller.clone(), Caller::dialogue);
+        call = call.id(self.id).caller(asked);
+        if let Some(reporter) = self.reporter.clone() {
+            call = call.progress(move |progress| reporter.report(progress));
+        }
+        let outcome = dispatcher.registry().run(call).await;
+        if let Some(reporter) = self.reporter {
+            reporter.finish();
+        }
+        let open = dialogue.filter(|_| outcome.is_err());
+        match open.and_then(|dialogue| dialogue.open_question()) {
+            Some(open) => Box::pin(suspended.suspend(&tool, &caller, open, self.can_ask)).await,
+            None => Ok(Body::Call(revision, outcome)),
+        }
+    }
+}
+
+/// Sends progress as the protocol wants it: always increasing, and never after the result.
+struct Reporter {
+    peer: Arc<Peer>,
+    token: Id,
+    last: Mutex<f64>,
+}
+
+impl Reporter {
+    fn new(peer: Arc<Peer>, token: Id) -> Arc<Self> {
+        Arc::new(Self {
+            peer,
+            token,
+            last: Mutex::new(f64::NEG_INFINITY),
+        })
+    }
+
+    fn report(&self, progress: Progress) {
+        let mut last = self.last.lock();
+        if !progress.done.is_finite() || progress.done <= *last || self.peer.outbox.is_backed_up() {
+            return;
+        }
+        *last = progress.done;
+        let mut params = json!({ "progressToken": self.token, "progress": progress.done });
+        if let Some(total) = progress.total.filter(|total| total.is_finite()) {
+            params["total"] = json!(total);
+        }
+        if let Some(message) = progress.message {
+            params["message"] = json!(message);
+        }
+        self.peer.outbox.send(
+            &json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }),
+        );
+    }
+
+    fn finish(&self) {
+        *self.last.lock() = f64::INFINITY;
+    }
+}

@@ -1,0 +1,254 @@
+//! From a message to its outcome.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{Either, join_all, ready};
+use serde_json::{Value, json};
+use tool_runtime_core::ToolError;
+use tool_runtime_core::frontend::Answer;
+use tool_runtime_core::json::{Document, Json, Node};
+use tool_runtime_core::text::excerpt;
+
+use super::call::ToolCall;
+use super::elicitation;
+use super::fault::{Fault, FaultKind};
+use super::handshake::Handshake;
+use super::id::Id;
+use super::id_scanner::IdScanner;
+use super::peer::Peer;
+use super::relay::Topic;
+use super::reply::{Body, Outcome, Reply};
+use super::request::{self, Message, Request};
+use super::revision::Revision;
+use super::state::Dispatcher;
+
+const MAX_BATCH: usize = 100;
+
+/// A transport's own check of each request, made before anything runs.
+pub(crate) type Check<'a> = &'a mut dyn FnMut(&Request<'_>) -> Result<(), Fault>;
+
+enum Step {
+    Done(Outcome),
+    Call(ToolCall),
+}
+
+impl Dispatcher {
+    /// Handles one message as far as it goes without waiting.
+    pub(crate) fn receive(
+        self: &Arc<Self>,
+        peer: &Arc<Peer>,
+        bytes: Vec<u8>,
+        check: Check<'_>,
+    ) -> Outcome {
+        let not_json = |bytes: &[u8], why: String| {
+            let id = IdScanner::of(bytes).request().map(|(id, _)| id);
+            Outcome::fault(
+                id,
+                Fault::new(
+                    FaultKind::NotJson,
+                    format!("the message is not JSON: {why}"),
+                ),
+            )
+        };
+        let text = match String::from_utf8(bytes) {
+            Ok(text) => text,
+            Err(error) => return not_json(error.as_bytes(), error.utf8_error().to_string()),
+        };
+        // The arguments are two levels into a message.
+        let nesting = self.registry().limits().nesting;
+        let document = match Document::parse_owned(text, nesting.saturating_add(2)) {
+            Ok(document) => document,
+            Err((text, error)) if error.is_too_deep() => {
+                let error = ToolError::limit_exceeded(
+                    "the message is nested too deeply",
+                    "nesting",
+                    nesting,
+                );
+                return Outcome::Now(Some(refuse(&IdScanner::of(text.as_bytes()), error)));
+            }
+            Err((text, error)) => return not_json(text.as_bytes(), error.to_string()),
+        };
+        let root = document.root();
+        if let Node::Array(_) = root.node() {
+            return self.batch(peer, root, check);
+        }
+        match Message::read(root) {
+            Ok(Message::Request(id, request)) => {
+                match request.and_then(|request| self.route(peer, &id, &request, check)) {
+                    Ok(Step::Call(call)) => call.start(self, peer, id, document),
+                    Ok(Step::Done(outcome)) => outcome,
+                    Err(fault) => Outcome::fault(Some(id), fault),
+                }
+            }
+            Ok(Message::Notification {
+                method: "notifications/cancelled",
+                params,
+            }) => {
+                let id = params
+                    .and_then(|params| params.get("requestId"))
+                    .and_then(Id::read);
+                self.deliver(Topic::Cancellation, peer, id, Answer::Decline)
+            }
+            Ok(Message::Notification { .. }) => Outcome::Now(None),
+            Ok(Message::Response { id, result }) => self.deliver(
+                Topic::Answer,
+                peer,
+                id,
+                result
+                    .and_then(elicitation::read_answer)
+                    .unwrap_or(Answer::Decline),
+            ),
+            Err(fault) => Outcome::fault(root.get("id").and_then(Id::read), fault),
+        }
+    }
+
+    /// The reply to a message longer than [`max_message_bytes`](Self::max_message_bytes).
+    #[cfg(feature = "stdio")]
+    pub(crate) fn too_long(&self, message: &IdScanner) -> Reply {
+        let limit = self.registry().limits().argument_bytes;
+        refuse(
+            message,
+            ToolError::limit_exceeded("the message is too long", "argument_bytes", limit),
+        )
+    }
+
+    fn route(
+        self: &Arc<Self>,
+        peer: &Arc<Peer>,
+        id: &Id,
+        request: &Request<'_>,
+        check: Check<'_>,
+    ) -> Result<Step, Fault> {
+        check(request)?;
+        let terms = request.terms(|| peer.handshake())?;
+        let revision = terms.revision;
+        let body = match (request.method, revision.is_modern()) {
+            ("tools/call", _) => {
+                return ToolCall::read(self, peer, id, request, terms).map(Step::Call);
+            }
+            ("tools/list", _) => {
+                let cursor = request::text("cursor", request.param("cursor"))?;
+                Body::Tools(self.listings.page(
+                    self.registry(),
+                    revision,
+                    cursor,
+                    self.server.page_size,
+                )?)
+            }
+            ("server/discover", true) => Body::Json(self.discovery()),
+            ("subscriptions/listen", true) => {
+                return self.listen(peer, id, request).map(Step::Done);
+            }
+            ("initialize", false) => Body::Json(self.initialize(peer, request)),
+            ("ping", false) => Body::Json(json!({})),
+            (method, _) => {
+                let message = format!(
+                    "this server offers tools only, and has no method {:?}",
+                    excerpt(method, 60)
+                );
+                return Err(Fault::new(FaultKind::UnknownMethod(revision), message));
+            }
+        };
+        Ok(Step::Done(Outcome::Now(Some(Reply::Result(
+            id.clone(),
+            body,
+        )))))
+    }
+
+    fn initialize(&self, peer: &Peer, request: &Request<'_>) -> Value {
+        let asked = request
+            .param("protocolVersion")
+            .and_then(Json::as_str)
+            .and_then(Revision::from_name);
+        let revision = asked
+            .filter(|asked| !asked.is_modern())
+            .unwrap_or(Revision::NEWEST_LEGACY);
+        peer.shake_hands(Handshake::new(revision, request.param("capabilities")));
+        self.introduce(json!({ "protocolVersion": revision.name(), "serverInfo": self.identity() }))
+    }
+
+    fn discovery(&self) -> Value {
+        self.introduce(json!({
+            "resultType": "complete",
+            "supportedVersions": Revision::NEWEST_FIRST.map(Revision::name),
+            "ttlMs": 0,
+            "cacheScope": "private",
+            "_meta": { "io.modelcontextprotocol/serverInfo": self.identity() },
+        }))
+    }
+
+    fn identity(&self) -> Value {
+        json!({ "name": self.server.name, "version": self.server.version })
+    }
+
+    fn introduce(&self, mut result: Value) -> Value {
+        result["capabilities"] = json!({ "tools": { "listChanged": true } });
+        if let Some(instructions) = &self.server.instructions {
+            result["instructions"] = json!(instructions);
+        }
+        result
+    }
+
+    fn deliver(&self, topic: Topic, peer: &Peer, id: Option<Id>, answer: Answer) -> Outcome {
+        match id.and_then(|id| self.relay.deliver(topic, peer, &id, answer)) {
+            Some(relaying) => Outcome::later(async {
+                relaying.await;
+                None
+            }),
+            None => Outcome::Now(None),
+        }
+    }
+
+    fn batch(self: &Arc<Self>, peer: &Arc<Peer>, messages: Json<'_>, check: Check<'_>) -> Outcome {
+        let is_flat = messages
+            .items()
+            .all(|message| !matches!(message.node(), Node::Array(_)));
+        if !peer
+            .handshake()
+            .is_some_and(|handshake| handshake.revision.has_batches())
+        {
+            return Outcome::fault(
+                None,
+                Fault::invalid_request("batches ended with protocol version 2025-03-26"),
+            );
+        }
+        if !is_flat || !(1..=MAX_BATCH).contains(&messages.items().len()) {
+            return Outcome::fault(
+                None,
+                Fault::invalid_request(format!("a batch holds 1 to {MAX_BATCH} messages")),
+            );
+        }
+        let outcomes = messages.items().map(|message| {
+            let (pool, sender) = (self.batched_bytes.clone(), peer.clone());
+            let hold = move |reply: Reply| match pool
+                .try_take(sender.caller.user_id(), reply.result_bytes())
+            {
+                None => (reply.dropped(), None),
+                share => (reply, share),
+            };
+            match self.receive(peer, message.to_string().into(), check) {
+                Outcome::Now(reply) => Either::Left(ready(reply.map(hold))),
+                Outcome::Later(work) => Either::Right(work.map(|reply| reply.map(hold))),
+            }
+        });
+        let replies = join_all(outcomes);
+        Outcome::later(async {
+            let held = replies.await.into_iter().flatten();
+            let replies: Vec<_> = held.map(|(reply, _share)| reply).collect();
+            (!replies.is_empty()).then_some(Reply::Batch(replies))
+        })
+    }
+}
+
+/// Answers a message that is past a limit; as a result if it is a call, so that the model sees it.
+fn refuse(message: &IdScanner, error: ToolError) -> Reply {
+    match message.request() {
+        // Its revision is unknown, and legacy clients take the modern form too.
+        Some((id, true)) => Reply::Result(id, Body::Call(Revision::July2026, Err(error))),
+        request => Reply::Fault(
+            request.map(|(id, _)| id),
+            Fault::invalid_request(error.to_string()),
+        ),
+    }
+}

@@ -1,0 +1,46 @@
+//! Asks a legacy client's user, with a request that is sent while the call waits.
+
+use std::sync::Arc;
+
+use serde_json::json;
+use tool_runtime_core::frontend::{Answer, Question, Respondent};
+
+use super::elicitation::{ANSWER_TIME, cannot_ask, elicitation};
+use super::id::Id;
+use super::peer::Peer;
+use super::relay::Topic;
+use super::state::Dispatcher;
+use super::tokens::unguessable;
+
+pub(super) struct LegacyUser {
+    pub(super) dispatcher: Arc<Dispatcher>,
+    pub(super) peer: Arc<Peer>,
+    pub(super) can_ask: bool,
+}
+
+impl Respondent for LegacyUser {
+    async fn answer(&self, question: &Question) -> Answer {
+        let Self {
+            dispatcher, peer, ..
+        } = self;
+        let id = Id::text(&unguessable());
+        let expected = (self.can_ask).then(|| dispatcher.relay.expect(Topic::Answer, peer, &id));
+        let Some(expected) = expected.flatten() else {
+            return Answer::Unavailable(cannot_ask(question));
+        };
+        let mut message = elicitation(question);
+        (message["jsonrpc"], message["id"]) = (json!("2.0"), json!(id));
+        peer.outbox.send(&message);
+        drop(message);
+        tokio::select! {
+            biased;
+            answer = expected.arrival() => answer,
+            () = dispatcher.parting(peer) => Answer::Unavailable("the connection ended before an answer came".into()),
+            () = tokio::time::sleep(ANSWER_TIME) => {
+                let params = json!({ "requestId": id, "reason": "no answer came in time" });
+                peer.outbox.send(&json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }));
+                Answer::Unavailable("the user did not answer in time".into())
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The protocol, for every revision and both transports.
+//!
+//! A transport hands each message to [`Dispatcher::receive`] together with the [`Peer`] that sent
+//! it, then writes the [`Reply`] and whatever turns up in the peer's outbox.
+
+mod call;
+mod changes;
+mod dispatch;
+mod elicitation;
+mod fault;
+mod handshake;
+mod id;
+mod id_scanner;
+mod legacy_user;
+mod listing;
+mod peer;
+mod relay;
+mod reply;
+mod request;
+mod revision;
+mod settings;
+mod state;
+mod tokens;
+mod write;
+
+#[cfg(feature = "stdio")]
+pub(super) use id_scanner::IdScanner;
+pub(super) use peer::Peer;
+pub(super) use reply::Outcome;
+pub use settings::Server;
+pub(super) use state::Dispatcher;
+#[cfg(feature = "http")]
+pub(super) use {
+    fault::{Fault, FaultKind},
+    handshake::Handshake,
+    reply::Reply,
+    request::Request,
+    revision::Revision,
+    tokens::unguessable,
+};

@@ -1,0 +1,171 @@
+//! Responses, written straight into a transport's buffer.
+
+use serde_json::{Value, json};
+use tool_runtime_core::{Actions, BoxFuture, Content, Output, ToolError};
+
+use super::fault::{Fault, FaultKind};
+use super::id::Id;
+use super::listing::Page;
+use super::revision::Revision;
+use super::write::put;
+
+pub(crate) enum Reply {
+    Result(Id, Body),
+    /// The id is absent when it could not be read.
+    Fault(Option<Id>, Fault),
+    Batch(Vec<Reply>),
+}
+
+pub(crate) enum Body {
+    Json(Value),
+    Tools(Page),
+    Call(Revision, Result<Output, ToolError>),
+}
+
+/// The reply to a message, if it gets one.
+pub(crate) enum Outcome {
+    Now(Option<Reply>),
+    Later(BoxFuture<'static, Option<Reply>>),
+}
+
+impl Outcome {
+    pub(super) fn later(work: impl Future<Output = Option<Reply>> + Send + 'static) -> Self {
+        Self::Later(Box::pin(work))
+    }
+
+    pub(super) fn fault(id: Option<Id>, fault: Fault) -> Self {
+        Self::Now(Some(Reply::Fault(id, fault)))
+    }
+}
+
+impl Reply {
+    pub(super) fn to(id: Id, body: Result<Body, Fault>) -> Self {
+        match body {
+            Ok(body) => Self::Result(id, body),
+            Err(fault) => Self::Fault(Some(id), fault),
+        }
+    }
+
+    /// The bytes of the tool's result in it, if any.
+    pub(super) fn result_bytes(&self) -> usize {
+        match self {
+            Self::Result(_, Body::Call(_, Ok(output))) => output.size(),
+            _ => 0,
+        }
+    }
+
+    /// What is sent in its place when there is no room to hold it.
+    pub(crate) fn dropped(&self) -> Self {
+        let id = match self {
+            Self::Result(id, _) => Some(id.clone()),
+            Self::Fault(id, _) => id.clone(),
+            Self::Batch(replies) => {
+                return Self::Batch(replies.iter().map(Self::dropped).collect());
+            }
+        };
+        let message = "the request was carried out, but its reply was dropped: \
+            too many large replies are waiting to be read";
+        Self::Fault(id, Fault::new(FaultKind::Internal, message))
+    }
+
+    /// Appends the response as one line of JSON, without the line's end.
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Result(id, body) => {
+                out.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
+                put(out, id);
+                out.extend_from_slice(br#","result":"#);
+                match body {
+                    Body::Json(result) => put(out, result),
+                    Body::Tools(page) => page.write(out),
+                    Body::Call(revision, outcome) => write_call(out, *revision, outcome),
+                }
+                out.push(b'}');
+            }
+            Self::Fault(id, fault) => {
+                out.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
+                put(out, id);
+                out.extend_from_slice(br#","error":"#);
+                put(out, &fault.to_json());
+                out.push(b'}');
+            }
+            Self::Batch(replies) => {
+                for (index, reply) in replies.iter().enumerate() {
+                    out.push(if index == 0 { b'[' } else { b',' });
+                    reply.write(out);
+                }
+                out.push(b']');
+            }
+        }
+    }
+}
+
+fn write_call(out: &mut Vec<u8>, revision: Revision, outcome: &Result<Output, ToolError>) {
+    out.extend_from_slice(br#"{"content":["#);
+    match outcome {
+        Ok(output) => write_output(out, revision, output),
+        Err(error) => write_error(out, error),
+    }
+    if revision.is_modern() {
+        out.extend_from_slice(br#","resultType":"complete""#);
+    }
+    out.push(b'}');
+}
+
+fn write_output(out: &mut Vec<u8>, revision: Revision, output: &Output) {
+    let json = output.structured();
+    // Many clients show the model nothing but `content`, so the value is repeated there as text.
+    if let Some(json) = json {
+        out.extend_from_slice(br#"{"type":"text","text":"#);
+        if json.starts_with('"') {
+            out.extend_from_slice(json.as_bytes());
+        } else {
+            put(out, json);
+        }
+        out.push(b'}');
+    }
+    for (index, block) in output.blocks().iter().enumerate() {
+        if index > 0 || json.is_some() {
+            out.push(b',');
+        }
+        match block {
+            Content::Audio { .. } if !revision.has_audio() => {
+                put(out, &Content::text(block.to_text()))
+            }
+            _ => put(out, block),
+        }
+    }
+    out.push(b']');
+    if let Some(json) = json.filter(|json| revision.is_modern() || json.starts_with('{')) {
+        out.extend_from_slice(br#","structuredContent":"#);
+        out.extend_from_slice(json.as_bytes());
+    }
+    if !output.actions().is_empty() {
+        write_actions(out, output.actions());
+    }
+}
+
+fn write_actions(out: &mut Vec<u8>, actions: &Actions) {
+    let shown = json!({
+        "escalate": actions.escalate,
+        "transferToAgent": actions.transfer_to_agent,
+        "skipSummarization": actions.skip_summarization,
+        "artifactDelta": actions.artifact_delta,
+        // Values stay on the server: state is where tools keep what the client must not see.
+        "stateKeys": actions.state_delta.keys().filter(|key| !key.starts_with("app:")).collect::<Vec<_>>(),
+    });
+    out.extend_from_slice(br#","_meta":"#);
+    put(out, &json!({ "tool-runtime/actions": shown }));
+}
+
+fn write_error(out: &mut Vec<u8>, error: &ToolError) {
+    // Some clients drop `isError`, so the text has to say it.
+    put(out, &Content::text(format!("Error: {error}")));
+    out.extend_from_slice(br#"],"isError":true,"_meta":{"tool-runtime/error":"#);
+    put(out, error);
+    if let Some(delay) = error.retry_delay() {
+        out.extend_from_slice(br#","tool-runtime/retryAfterMs":"#);
+        put(out, &delay.as_micros().div_ceil(1000));
+    }
+    out.push(b'}');
+}

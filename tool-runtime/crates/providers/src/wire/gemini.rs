@@ -1,0 +1,115 @@
+//! Gemini's `generateContent`.
+
+use serde_json::{Value, json};
+use tool_runtime_core::Output;
+use tool_runtime_core::json::{Document, Node};
+
+use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
+use super::{at, is_array, joined, parts, text_at};
+
+pub(crate) struct Gemini;
+
+const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp"];
+/// Protocol buffers refuse deep nesting, and spend several of their levels on each of JSON's.
+const MOST_NESTING: usize = 24;
+
+impl Wire for Gemini {
+    fn history_field(&self) -> &'static str {
+        "contents"
+    }
+
+    fn tools(&self, declarations: Vec<Value>) -> Vec<Value> {
+        vec![json!({ "functionDeclarations": declarations })]
+    }
+
+    fn declare(&self, name: &str, description: &str, schema: Value, _strict: bool) -> Value {
+        json!({ "name": name, "description": description, "parametersJsonSchema": schema })
+    }
+
+    fn user_message(&self, text: &str) -> Value {
+        json!({ "role": "user", "parts": [{ "text": text }] })
+    }
+
+    fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str> {
+        let candidate = at(response, &["candidates"])
+            .and_then(|all| all.items().next())
+            .unwrap_or(response);
+        let content = at(candidate, &["content"]).unwrap_or(candidate);
+        // Google's Python SDK writes the same fields in snake case.
+        let finish =
+            text_at(candidate, &["finishReason"]).or(text_at(candidate, &["finish_reason"]));
+        let mut reply = Response::default();
+        match finish {
+            None | Some("STOP") => {}
+            Some("MALFORMED_FUNCTION_CALL") => {
+                return Err("a call, but Gemini reports MALFORMED_FUNCTION_CALL");
+            }
+            Some(_) => reply.stop = Stop::CutOff,
+        }
+        let Some(parts) = at(content, &["parts"]).filter(is_array) else {
+            return finish
+                .map(|_| reply)
+                .ok_or("`candidates[0].content`, or that content itself");
+        };
+        for part in parts.items() {
+            if at(part, &["thought"]).map(Json::node) != Some(Node::True) {
+                reply.text.extend(text_at(part, &["text"]));
+            }
+            if let Some(call) = at(part, &["functionCall"]).or(at(part, &["function_call"])) {
+                reply.calls.push(Requested {
+                    id: text_at(call, &["id"]),
+                    name: text_at(call, &["name"]).ok_or("a `name` in each `functionCall`")?,
+                    arguments: at(call, &["args"]),
+                });
+            }
+        }
+        reply.replay.push(Message::verbatim(content.to_string()));
+        Ok(reply)
+    }
+
+    fn results(&self, calls: &[ToolCall]) -> Vec<Value> {
+        vec![json!({ "role": "user", "parts": calls.iter().map(result).collect::<Value>() })]
+    }
+}
+
+fn result(call: &ToolCall) -> Value {
+    let parts = parts(call, IMAGE_TYPES);
+    let response = match call.result() {
+        Ok(output) => {
+            json!({ "output": structured(output).unwrap_or_else(|| joined(&parts).into()) })
+        }
+        Err(error) => json!({ "error": error.to_string() }),
+    };
+    let mut result = json!({ "name": call.declared_name(), "response": response });
+    if let Some(id) = call.id() {
+        result["id"] = id.into();
+    }
+    let images = parts.iter().filter_map(|part| match part {
+        Part::Image { data, mime_type } => {
+            Some(json!({ "inlineData": { "mimeType": mime_type, "data": data } }))
+        }
+        Part::Text(_) => None,
+    });
+    let images: Vec<_> = images.collect();
+    if !images.is_empty() {
+        result["parts"] = images.into();
+    }
+    json!({ "functionResponse": result })
+}
+
+/// The result as JSON, if it is nothing else and Gemini would read it faithfully.
+fn structured(output: &Output) -> Option<Value> {
+    let text = output.structured().filter(|_| output.blocks().is_empty())?;
+    let document = Document::parse(text, MOST_NESTING).ok()?;
+    document.root().to_exact_value().ok().filter(survives)
+}
+
+/// Gemini holds numbers as doubles, and takes any `$ref` key for a pointer to a media part.
+fn survives(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_i128().is_none_or(|whole| whole.abs() <= 1 << 53),
+        Value::Array(items) => items.iter().all(survives),
+        Value::Object(members) => !members.contains_key("$ref") && members.values().all(survives),
+        _ => true,
+    }
+}

@@ -1,0 +1,114 @@
+//! Numbers, strings and lists of allowed values.
+
+use std::cmp::Ordering;
+
+use super::{Walk, wording};
+use crate::json::{Node, Span};
+use crate::rule::{Bound, Choices, NumberRule, Rule, StringRule};
+use crate::types::Types;
+
+/// Past this, neighbouring integers share a float.
+const EXACT_IN_A_FLOAT: f64 = (1_u64 << 53) as f64;
+
+impl Walk<'_, '_> {
+    #[inline(never)]
+    pub(super) fn number(&mut self, rule: &NumberRule, node: Node) -> bool {
+        let value = self.document.view(node);
+        let nearest = match node {
+            Node::Int(int) => int as f64,
+            Node::Number(span) | Node::Rounded(span) => {
+                self.document.text(span).parse().unwrap_or(f64::NAN)
+            }
+            _ => return true,
+        };
+        let within = |bound: &Bound| {
+            let inside = if bound.is_upper {
+                Ordering::Less
+            } else {
+                Ordering::Greater
+            };
+            // Rounding keeps order, so the digits matter only when the floats tie.
+            if nearest != bound.nearest {
+                return nearest.partial_cmp(&bound.nearest) == Some(inside);
+            }
+            value
+                .as_decimal()
+                .is_some_and(|exact| match exact.cmp(&bound.exact) {
+                    Ordering::Equal => !bound.is_exclusive,
+                    // As a float this fraction would be the excluded bound itself.
+                    _ if bound.is_exclusive && !exact.is_whole() => false,
+                    side => side == inside,
+                })
+        };
+        let is_multiple = |step| {
+            value
+                .as_decimal()
+                .and_then(|exact| exact.is_multiple_of(step))
+        };
+        let valid = rule.bounds.iter().all(within)
+            && rule
+                .step
+                .as_ref()
+                .is_none_or(|step| is_multiple(step) == Some(true));
+        valid
+            || self.fail(|walk| {
+                format!(
+                    "must be {}, got {}",
+                    wording::range(rule),
+                    walk.summary(node)
+                )
+            })
+    }
+
+    #[inline(never)]
+    pub(super) fn rounded_number(&mut self, rule: &Rule, span: Span) -> bool {
+        let is_large = |text: &str| text.parse().is_ok_and(|n: f64| n.abs() >= EXACT_IN_A_FLOAT);
+        if rule.types & Types::NUMBER == Types::INTEGER && is_large(self.document.text(span)) {
+            return self.fail(|_| "this arrived as a float and may have been rounded; send it in plain digits, or as a string".into());
+        }
+        rule.number
+            .as_ref()
+            .is_none_or(|number| self.number(number, Node::Rounded(span)))
+    }
+
+    #[inline(never)]
+    pub(super) fn string(&mut self, rule: &StringRule, span: Span) -> bool {
+        let text = self.document.text(span);
+        // A character takes one to four bytes, which mostly settles the length without counting.
+        let surely_fits =
+            text.len() <= *rule.length.end() && text.len().div_ceil(4) >= *rule.length.start();
+        let got = |walk: &Self| walk.summary(Node::Text(span));
+        if !surely_fits && !rule.length.contains(&text.chars().count()) {
+            let count = text.chars().count();
+            self.fail(|_| wording::wrong_count(&rule.length, "character", count))
+        } else if let Some(pattern) = rule
+            .pattern
+            .as_ref()
+            .filter(|pattern| !pattern.matches(text))
+        {
+            self.fail(|walk| {
+                format!(
+                    "must match the pattern {}, got {}",
+                    pattern.source,
+                    got(walk)
+                )
+            })
+        } else if let Some(format) = rule.format.filter(|format| !(format.accepts)(text)) {
+            self.fail(|walk| format!("must be {}, got {}", format.expected, got(walk)))
+        } else {
+            true
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn choice(&mut self, choices: &Choices, node: &mut Node) -> bool {
+        let (given, value) = (*node, self.document.view(*node));
+        let listed = match value.as_str() {
+            Some(text) => choices.strings.position(text),
+            None => choices.others.position(&value.canonical()),
+        };
+        listed.is_some()
+            || self.convert_case(&choices.strings, node)
+            || self.fail(|walk| wording::not_a_choice(choices, walk.document.view(given)))
+    }
+}

@@ -1,0 +1,24 @@
+//! JSON text and JSON Schema for tool-runtime: parsing without losing a digit, generating schemas
+//! from Rust types, and holding values to them. Most programs need only the `tool-runtime` crate.
+
+mod check;
+mod checker;
+mod compile;
+mod format;
+pub mod generate;
+mod issue;
+pub mod json;
+mod merge;
+mod pattern;
+mod reading;
+mod rule;
+mod types;
+mod walk;
+pub mod wording;
+
+pub use checker::Checker;
+pub use compile::{SchemaError, local_pointer};
+pub use issue::Issue;
+pub use merge::{LABELS, distinct, merge};
+pub use reading::{CheckLimits, Reading};
+pub use walk::{descendants, subschemas, subschemas_mut};

@@ -1,0 +1,116 @@
+//! `list` and `describe`.
+
+use std::collections::BTreeMap;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::console::{Console, Failure, note, printable};
+use crate::text::excerpt;
+use crate::{Definition, Registry, Tool};
+
+const SUMMARY_CHARS: usize = 100;
+
+#[derive(Args, Debug)]
+pub struct List {
+    /// Print every definition in full, as a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args, Debug)]
+pub struct Describe {
+    /// The tool
+    name: String,
+}
+
+impl List {
+    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
+        print(&registry.list(), self.json, console)?;
+        let mut by_hint = BTreeMap::<_, Vec<_>>::new();
+        for (name, hint) in registry.unavailable() {
+            by_hint.entry(hint).or_default().push(name);
+        }
+        for (hint, names) in by_hint {
+            note(printable(&format!(
+                "\nNot available: {}\n  {hint}",
+                names.join(", ")
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl Describe {
+    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
+        console.json(&Description::of(registry.get(&self.name)?.definition()))
+    }
+}
+
+/// Prints tools in the order given, as a table or a JSON array.
+pub(super) fn print(tools: &[Tool], json: bool, console: &Console) -> Result<(), Failure> {
+    let mut definitions = tools.iter().map(Tool::definition);
+    if json {
+        return console.json(&definitions.map(Description::of).collect::<Vec<_>>());
+    }
+    let width = tools
+        .iter()
+        .map(|tool| tool.name().len())
+        .max()
+        .unwrap_or_default();
+    console.write(|out| {
+        definitions.try_for_each(|tool| writeln!(out, "{:width$}  {}", tool.name, summary(tool)))
+    })
+}
+
+/// The first sentence of the description, on one line.
+fn summary(tool: &Definition) -> String {
+    let paragraph = tool
+        .description
+        .trim()
+        .split("\n\n")
+        .next()
+        .unwrap_or_default();
+    let line = printable(paragraph)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let mut ends = line.match_indices(". ").map(|(at, _)| at + 1);
+    let end = ends.find(|&end| line[end + 1..].starts_with(char::is_uppercase));
+    excerpt(&line[..end.unwrap_or(line.len())], SUMMARY_CHARS)
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Description<'a> {
+    #[serde(flatten)]
+    definition: &'a Definition,
+    confirm: bool,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    policy: BTreeMap<&'static str, String>,
+}
+
+impl<'a> Description<'a> {
+    fn of(definition: &'a Definition) -> Self {
+        let policy = &definition.policy;
+        let rate = |limit: crate::RateLimit| format!("{} in {:?}", limit.calls, limit.per);
+        let settings = [
+            ("timeout", policy.timeout.map(|time| format!("{time:?}"))),
+            (
+                "retries",
+                (policy.retries > 0).then(|| policy.retries.to_string()),
+            ),
+            ("rateLimit", policy.rate_limit.map(rate)),
+            ("rateLimitPerUser", policy.rate_limit_per_user.map(rate)),
+            ("cache", policy.cache.map(|time| format!("{time:?}"))),
+        ];
+        Self {
+            definition,
+            confirm: policy.confirm || definition.destructive,
+            policy: settings
+                .into_iter()
+                .filter_map(|(name, value)| Some((name, value?)))
+                .collect(),
+        }
+    }
+}

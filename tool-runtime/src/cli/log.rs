@@ -1,0 +1,24 @@
+//! `--log`.
+
+use tracing::Level;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::prelude::*;
+
+/// Does nothing if the program has a subscriber of its own.
+pub(super) fn to_standard_error(level: Level) {
+    // HTTP and database clients print addresses and statements below `info`, and those hold secrets.
+    let targets = Targets::new()
+        // A target matches by prefix, so this covers each of our crates.
+        .with_target("tool_runtime", level)
+        // It prints a server's address, key and all, with every failure.
+        .with_target("rmcp", LevelFilter::OFF)
+        .with_default(level.min(Level::INFO));
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_span_events(FmtSpan::CLOSE);
+    let _ = tracing_subscriber::registry()
+        .with(targets)
+        .with(lines)
+        .try_init();
+}

@@ -1,0 +1,101 @@
+//! `serve --http`.
+
+use std::net::SocketAddr;
+
+use tokio::net::{TcpListener, lookup_host};
+
+use super::Serve;
+use crate::ToolError;
+use crate::cli::console::{Failure, note};
+use crate::cli::{Options, interrupt};
+use crate::mcp::{BearerTokens, Http, Server};
+
+const TOKENS_VARIABLE: &str = "TOOL_RUNTIME_TOKENS";
+const OPEN_FILES: u64 = 8192;
+
+impl Serve {
+    pub(super) async fn http(
+        &self,
+        address: &str,
+        server: Server,
+        options: &Options,
+    ) -> Result<(), Failure> {
+        // The usual soft limit of 1,024 files would allow few connections. Failing only does that.
+        let _ = rlimit::increase_nofile_limit(OPEN_FILES);
+        let advice =
+            format!("give USER=TOKEN entries with `--tokens FILE` or in {TOKENS_VARIABLE}");
+        let http = match (self.read_tokens()?, &options.token_needed_because) {
+            (Some(tokens), _) => Http::new(server, tokens),
+            (None, None) => Http::local(server),
+            (None, Some(reason)) => {
+                return Err(Failure::Usage(format!(
+                    "HTTP needs authentication because {reason}; {advice}"
+                )));
+            }
+        };
+        let http = self
+            .public_host
+            .iter()
+            .fold(http, |http, name| http.public_host(name));
+        let is_origin = |origin: &&String| origin.contains("://") && !origin.contains('*');
+        if let Some(other) = self.allow_origin.iter().find(|origin| !is_origin(origin)) {
+            return Err(Failure::Usage(format!(
+                "`--allow-origin {other}` is not one origin; write each like https://app.example.com"
+            )));
+        }
+        let http = self
+            .allow_origin
+            .iter()
+            .fold(http, |http, origin| http.allow_origin(origin));
+
+        let address = resolve(address).await?;
+        http.check_address(address)
+            .map_err(|error| Failure::Usage(format!("{error}; {advice}")))?;
+        let listener = TcpListener::bind(address)
+            .await
+            .map_err(|error| ToolError::failed(format!("cannot listen on {address}: {error}")))?;
+        let stop = interrupt::watch()?;
+        note(format_args!(
+            "Serving MCP at http://{}/mcp",
+            listener.local_addr()?
+        ));
+        Ok(http.serve(listener, stop.cancelled()).await?)
+    }
+
+    fn read_tokens(&self) -> Result<Option<BearerTokens>, Failure> {
+        let (source, text) = match (&self.tokens, std::env::var_os(TOKENS_VARIABLE)) {
+            // The path is not repeated, in case a token was given in its place.
+            (Some(path), _) => (
+                "the `--tokens` file",
+                crate::secrets::read_file(path).and_then(|bytes| std::io::read_to_string(&*bytes)),
+            ),
+            (None, Some(text)) => (TOKENS_VARIABLE, Ok(text.to_string_lossy().into())),
+            (None, None) => return Ok(None),
+        };
+        let text =
+            text.map_err(|error| Failure::Usage(format!("cannot read {source}: {error}")))?;
+        text.parse()
+            .map(Some)
+            .map_err(|error| Failure::Usage(format!("{source}: {error}")))
+    }
+}
+
+async fn resolve(address: &str) -> Result<SocketAddr, Failure> {
+    if let Ok(port) = address.trim_start_matches(':').parse() {
+        return Ok(SocketAddr::from(([127, 0, 0, 1], port)));
+    }
+    let host_and_port = address
+        .trim_start_matches("http://")
+        .trim_end_matches("/mcp")
+        .trim_end_matches('/');
+    // Where a name has both, clients that try only one address try IPv4.
+    let found = lookup_host(host_and_port)
+        .await
+        .ok()
+        .and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| {
+        Failure::Usage(format!(
+            "`--http {address}` is not a PORT or a known HOST:PORT"
+        ))
+    })
+}

@@ -1,0 +1,66 @@
+//! `serve`.
+
+#[cfg(feature = "mcp-http")]
+mod http;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::console::{Failure, note};
+use super::{Options, interrupt, program_name};
+use crate::Registry;
+use crate::mcp::Server;
+
+#[derive(Args, Debug)]
+pub struct Serve {
+    /// Serve Streamable HTTP at /mcp on `PORT` (loopback) or `HOST:PORT`, instead of stdio
+    #[arg(long, value_name = "ADDR")]
+    http: Option<String>,
+
+    /// A file of `USER=TOKEN` lines, needed beyond loopback [env: TOOL_RUNTIME_TOKENS holds entries]
+    #[arg(long, value_name = "FILE", requires = "http")]
+    tokens: Option<PathBuf>,
+
+    /// A host name that clients reach this server by
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "http")]
+    public_host: Vec<String>,
+
+    /// A web origin whose pages may use this server
+    #[arg(long, value_name = "URL", value_delimiter = ',', requires = "http")]
+    allow_origin: Vec<String>,
+}
+
+impl Serve {
+    pub(super) async fn run(
+        self,
+        registry: Registry,
+        options: &Options,
+        parser: fn() -> clap::Command,
+    ) -> Result<(), Failure> {
+        let version = parser()
+            .get_version()
+            .unwrap_or(env!("CARGO_PKG_VERSION"))
+            .to_owned();
+        let server = Server::new(registry)
+            .named(program_name(), version)
+            .caller(options.caller());
+        match &self.http {
+            None => stdio(server).await,
+            #[cfg(feature = "mcp-http")]
+            Some(address) => self.http(address, server, options).await,
+            #[cfg(not(feature = "mcp-http"))]
+            Some(_) => Err(Failure::Usage(
+                "this program was built without tool-runtime's `mcp-http` feature".into(),
+            )),
+        }
+    }
+}
+
+async fn stdio(server: Server) -> Result<(), Failure> {
+    if std::io::stdin().is_terminal() {
+        note("Serving MCP on standard input and output, for a client to start. Ctrl-D stops it.");
+    }
+    Ok(server.serve_stdio(interrupt::watch()?.cancelled()).await?)
+}
