@@ -57,6 +57,7 @@ pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
         #item
 
         #[doc = #doc]
+        #[allow(clippy::needless_update)]
         #visibility static #descriptor: #runtime::Descriptor = {
             use #runtime::Fallback as _;
             #checks

@@ -76,8 +76,8 @@ async fn atomicity(store: &Store) -> Result<(), ToolError> {
 async fn isolation(store: &Store, replica: &Store) -> Result<(), ToolError> {
     let counter = key("isolation", "counter");
     let mut increments = JoinSet::new();
-    for store in [store, replica].repeat(20).into_iter().cloned() {
-        let counter = counter.clone();
+    for store in [store, replica].repeat(20) {
+        let (store, counter) = (store.clone(), counter.clone());
         increments.spawn(async move {
             let increment = store.transact(vec![counter.clone()], |found| {
                 let count = found[0].as_ref().map_or(0, |bytes| bytes[0]);

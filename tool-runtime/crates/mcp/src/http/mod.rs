@@ -70,7 +70,7 @@ impl Http {
     pub fn local(server: Server) -> Self {
         let dispatcher = Dispatcher::new(server, true);
         Self {
-            pools: Pools::new(&dispatcher.registry().limits()),
+            pools: Pools::new(dispatcher.registry().limits()),
             dispatcher,
             authenticator: None,
             origins: Origins::default(),

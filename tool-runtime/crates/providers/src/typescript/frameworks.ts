@@ -55,7 +55,7 @@ export function createVercelAITools<Schema, Name extends ToolName = ToolName>(
     const definition: ToolDefinition = definitions[name];
     return {
       description: definition.description,
-      // Given no validator, the SDK leaves checking to the runtime, as every other door does.
+      // Given no validator, the SDK leaves checking to the runtime, as every other front end does.
       inputSchema: jsonSchema(definition.inputSchema),
       async execute(input, { toolCallId: id, abortSignal: signal }) {
         const exact = await callExactly(runner, name, input, { ...options, id, ...(signal && { signal }) });

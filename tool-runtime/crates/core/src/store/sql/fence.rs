@@ -34,12 +34,14 @@ impl<D: Dialect> Tenure<D> {
     }
 }
 
+type HeldLock<D> = (Arc<Tenure<D>>, Arc<<D as Dialect>::Lock>);
+
 /// The locks that one write depends on.
 ///
 /// It keeps those that are still held. A holder that is cut off may leave a write in flight, and
 /// the next holder must see it.
 pub(super) struct Fences<D: Dialect> {
-    held: Vec<(Arc<Tenure<D>>, Arc<D::Lock>)>,
+    held: Vec<HeldLock<D>>,
     released: Vec<Arc<Tenure<D>>>,
 }
 
