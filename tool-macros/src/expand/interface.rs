@@ -13,6 +13,11 @@ pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
     let runtime = &tool.runtime;
     let name = field("name", interface.name.as_ref().map(|(name, _)| name));
     let description = field("description", interface.description.as_ref());
+    let title = some("title", interface.title.as_ref());
+    let icon = some("icon", interface.icon.as_ref());
+    let meta = some("meta", interface.meta.as_ref().map(ToString::to_string));
+    let scopes = list("scopes", &interface.scopes);
+    let waiver = field("waives_confirm", interface.waives_confirm.then_some(true));
     let tags = list("tags", &interface.tags);
     let similes = list("similes", &interface.similes);
     let examples: Vec<_> = interface
@@ -35,7 +40,8 @@ pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
     );
     quote! {
         contract: #runtime::Contract::Own(&#runtime::Interface {
-            #name #description #tags #similes #examples #result #hints #policy
+            #name #description #title #icon #meta #scopes #tags #similes #examples #result
+            #hints #waiver #policy
             parameters: &[#(#parameters),*],
             ..#runtime::Interface::EMPTY
         }),
@@ -45,6 +51,10 @@ pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
 fn field(name: &str, value: Option<impl ToTokens>) -> Option<TokenStream> {
     let name = quote::format_ident!("{name}");
     value.map(|value| quote!(#name: #value,))
+}
+
+fn some(name: &str, value: Option<impl ToTokens>) -> Option<TokenStream> {
+    field(name, value.map(|value| optional(Some(value))))
 }
 
 fn list(name: &str, items: &[impl ToTokens]) -> Option<TokenStream> {
@@ -60,6 +70,7 @@ fn parameter(tool: &Tool, parameter: &Parameter, argument: &Argument) -> TokenSt
     let description = description.clone().unwrap_or_else(|| quote!(""));
     let rules = [
         argument.flatten.then(|| quote!(Flatten)),
+        argument.secret.then(|| quote!(Secret)),
         argument
             .min
             .as_ref()
@@ -118,14 +129,14 @@ fn optional(value: Option<impl ToTokens>) -> TokenStream {
 
 fn hints(tool: &Tool, hints: Hints) -> Option<TokenStream> {
     let runtime = &tool.runtime;
-    let Hints {
-        read_only,
-        idempotent,
-        destructive,
-    } = hints;
-    (hints != Hints::default()).then(|| {
-        quote!(hints: #runtime::Hints { read_only: #read_only, idempotent: #idempotent, destructive: #destructive },)
-    })
+    let stated = [
+        some("read_only", hints.read_only),
+        some("idempotent", hints.idempotent),
+        some("destructive", hints.destructive),
+        some("open_world", hints.open_world),
+    ];
+    (hints != Hints::NONE)
+        .then(|| quote!(hints: #runtime::Hints { #(#stated)* ..#runtime::Hints::NONE },))
 }
 
 fn policy(tool: &Tool, policy: &Policy) -> Option<TokenStream> {

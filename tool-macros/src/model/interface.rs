@@ -3,21 +3,27 @@
 use proc_macro2::{Span, TokenStream};
 use syn::LitStr;
 use syn::ext::IdentExt;
-use tool_runtime_rules::{Hints, Policy};
+use tool_runtime_rules::{Hints, Policy, icon_fault, scope_fault};
 
 use super::options::ToolOptions;
 use super::{Example, Parameter, names, policy};
 use crate::faults::Faults;
-use crate::syntax::{Function, Written, doc_text};
+use crate::syntax::{Function, Json, JsonKind, Written, doc_text};
 
 pub struct Interface {
     /// The name and where it is written, unless it was refused.
     pub name: Option<(String, Span)>,
     pub description: Option<TokenStream>,
+    pub title: Option<TokenStream>,
+    pub icon: Option<TokenStream>,
+    pub meta: Option<Json>,
+    pub scopes: Vec<LitStr>,
     pub tags: Vec<LitStr>,
     pub similes: Vec<LitStr>,
     pub examples: Vec<Example>,
     pub hints: Hints,
+    /// Whether `confirm = false` is written.
+    pub waives_confirm: bool,
     pub policy: Policy,
 }
 
@@ -57,14 +63,34 @@ impl Interface {
             .filter_map(|list| Example::read(list, parameters, complete, faults))
             .collect();
         let (hints, policy) = policy::read(&options, written, faults);
+        let scopes = options.scopes.unwrap_or_default();
+        for scope in &scopes {
+            if let Some(message) = scope_fault(&scope.value()) {
+                faults.on(scope, message);
+            }
+        }
         Self {
             name,
             description,
+            title: faults.check(options.title, |text| text.non_empty("title")),
+            icon: faults.check(options.icon, |text| text.checked(icon_fault)),
+            meta: faults.check(options.meta.0, meta),
+            scopes,
             tags: options.tags.unwrap_or_default(),
             similes: options.similes.unwrap_or_default(),
             examples,
             hints,
+            waives_confirm: options.confirm == Some(false),
             policy,
         }
+    }
+}
+
+fn meta(tokens: TokenStream) -> syn::Result<Json> {
+    let meta: Json = syn::parse2(tokens)?;
+    let message = r#"`meta` is a JSON object, without quotes around it: `{"key": "value"}`"#;
+    match meta.kind {
+        JsonKind::Object(_) => Ok(meta),
+        _ => Err(syn::Error::new(meta.span, message)),
     }
 }

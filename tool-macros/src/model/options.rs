@@ -9,6 +9,14 @@ options!(ToolOptions {
     name: Option<LitStr>,
     /// `description = "some text"`
     description: Option<Text>,
+    /// `title = "Get the weather"`
+    title: Option<Text>,
+    /// `icon = "https://example.com/icon.png"`
+    icon: Option<Text>,
+    /// `meta = {"key": "value"}`
+    meta: Tokens,
+    /// `scopes("first", "second")`
+    scopes: Option<Vec<LitStr>>,
     /// `rename_all = "camelCase"`
     rename_all: Option<LitStr>,
     /// `tags("first", "second")`
@@ -24,6 +32,8 @@ options!(ToolOptions {
     idempotent: Option<bool>,
     /// `destructive`
     destructive: Option<bool>,
+    /// `open_world`
+    open_world: Option<bool>,
     /// `confirm`
     confirm: Option<bool>,
     /// `timeout = "30s"`
@@ -77,6 +87,8 @@ options!(ArgOptions {
     format: Option<Keyed<LitStr>>,
     /// `default = 5`
     default: Tokens,
+    /// `secret`
+    secret: Option<bool>,
     /// `flatten`
     flatten: Option<bool>,
 });

@@ -11,9 +11,10 @@ use crate::syntax::Written;
 
 pub fn read(options: &ToolOptions, written: &Written, faults: &mut Faults) -> (Hints, Policy) {
     let hints = Hints {
-        read_only: options.read_only.unwrap_or_default(),
-        idempotent: options.idempotent.unwrap_or_default(),
-        destructive: options.destructive.unwrap_or_default(),
+        read_only: options.read_only,
+        idempotent: options.idempotent,
+        destructive: options.destructive,
+        open_world: options.open_world,
     };
     let policy = Policy {
         confirm: options.confirm.unwrap_or_default(),

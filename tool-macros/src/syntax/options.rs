@@ -176,6 +176,15 @@ impl FromMeta for Text {
 }
 
 impl Text {
+    /// The expression, unless it is a literal that `fault` finds fault with.
+    pub fn checked(self, fault: fn(&str) -> Option<&'static str>) -> syn::Result<TokenStream> {
+        let literal = syn::parse2::<syn::LitStr>(self.0.clone()).ok();
+        match literal.and_then(|text| fault(&text.value())) {
+            Some(message) => Err(syn::Error::new_spanned(self.0, message)),
+            None => Ok(self.0),
+        }
+    }
+
     /// The expression, unless it is a blank literal. `option` names it in the error.
     pub fn non_empty(self, option: &str) -> syn::Result<TokenStream> {
         match syn::parse2::<syn::LitStr>(self.0.clone()) {

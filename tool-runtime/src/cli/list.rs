@@ -106,7 +106,7 @@ impl<'a> Description<'a> {
         ];
         Self {
             definition,
-            confirm: policy.confirm || definition.destructive,
+            confirm: policy.confirm,
             policy: settings
                 .into_iter()
                 .filter_map(|(name, value)| Some((name, value?)))

@@ -18,7 +18,7 @@ pub use annotated::support as __private;
 
 mod tool;
 pub use tool::{
-    BuildError, Definition, Example, Handler, IntoTool, Policy, RateLimit, Schema, Tool,
+    BuildError, Definition, Example, Handler, Hints, IntoTool, Policy, RateLimit, Schema, Tool,
 };
 
 pub mod context;

@@ -30,15 +30,27 @@ pub struct RateLimit {
     pub per: Duration,
 }
 
-/// What a tool says that it does to the world.
+/// What a tool says that it does to the world. `None` says nothing, so hosts assume the worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Hints {
-    /// It changes nothing.
-    pub read_only: bool,
-    /// Repeating a call changes nothing more.
-    pub idempotent: bool,
-    /// It may do what cannot be undone.
-    pub destructive: bool,
+    /// Whether it changes nothing.
+    pub read_only: Option<bool>,
+    /// Whether repeating a call changes nothing more.
+    pub idempotent: Option<bool>,
+    /// Whether it may do what cannot be undone.
+    pub destructive: Option<bool>,
+    /// Whether it reaches things outside a closed domain, as a web search does.
+    pub open_world: Option<bool>,
+}
+
+impl Hints {
+    /// The default, for constants.
+    pub const NONE: Self = Self {
+        read_only: None,
+        idempotent: None,
+        destructive: None,
+        open_world: None,
+    };
 }
 
 /// An option that a tool cannot have, given its others.
@@ -66,19 +78,21 @@ impl Policy {
 
     /// What a tool with these hints cannot have.
     pub fn conflicts(&self, hints: Hints) -> impl Iterator<Item = Conflict> + use<> {
+        let [read_only, idempotent, destructive] =
+            [hints.read_only, hints.idempotent, hints.destructive].map(|hint| hint == Some(true));
         let rates = [self.rate_limit, self.rate_limit_per_user];
         [
-            (hints.destructive && hints.read_only).then_some(Conflict {
+            (destructive && read_only).then_some(Conflict {
                 option: "destructive",
                 rule: "it cannot be both read-only and destructive",
                 advice: "a `read_only` tool cannot be `destructive`; remove one of them",
             }),
-            (self.retries > 0 && !hints.read_only && !hints.idempotent).then_some(Conflict {
+            (self.retries > 0 && !read_only && !idempotent).then_some(Conflict {
                 option: "retries",
                 rule: "only a read-only or idempotent tool may have retries",
                 advice: "a retry could repeat this tool's effect; mark it `read_only` or `idempotent` if that is safe, or remove `retries`",
             }),
-            (self.cache.is_some() && !hints.read_only).then_some(Conflict {
+            (self.cache.is_some() && !read_only).then_some(Conflict {
                 option: "cache",
                 rule: "only a read-only tool may have a cache",
                 advice: "a cached call does not run, so its effect would be lost; mark the tool `read_only` if it has none, or remove `cache`",

@@ -92,6 +92,8 @@ fn needs(declared: &[Need]) -> Result<(ContextUse, Vec<tool::Need>), String> {
 fn definition(interface: &Interface) -> Result<Definition, String> {
     let mut definition = Definition::new(interface.name, interface.description.trim())
         .with_tags(interface.tags.iter().copied())
+        .with_scopes(interface.scopes.iter().copied())
+        .with_hints(interface.hints)
         .with_policy(interface.policy.clone());
     definition.similes = interface
         .similes
@@ -104,9 +106,14 @@ fn definition(interface: &Interface) -> Result<Definition, String> {
         .map(example)
         .collect::<Result<_, _>>();
     definition.examples = examples.map_err(|error| format!("an example: {error}"))?;
-    definition.read_only = interface.hints.read_only;
-    definition.idempotent = interface.hints.idempotent;
-    definition.destructive = interface.hints.destructive;
+    definition.title = interface.title.map(Into::into);
+    definition.icon = interface.icon.map(Into::into);
+    if let Some(meta) = interface.meta {
+        definition.meta = serde_json::from_str(meta).map_err(|error| format!("`meta`: {error}"))?;
+    }
+    if interface.waives_confirm {
+        definition = definition.without_confirm();
+    }
     Ok(definition)
 }
 

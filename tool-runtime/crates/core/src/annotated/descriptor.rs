@@ -37,7 +37,13 @@ pub struct Interface {
     pub tags: &'static [&'static str],
     pub similes: &'static [&'static str],
     pub examples: &'static [Example],
+    pub title: Option<&'static str>,
+    pub icon: Option<&'static str>,
+    /// A JSON object.
+    pub meta: Option<&'static str>,
+    pub scopes: &'static [&'static str],
     pub hints: Hints,
+    pub waives_confirm: bool,
     pub policy: Policy,
 }
 
@@ -57,11 +63,12 @@ impl Interface {
         tags: &[],
         similes: &[],
         examples: &[],
-        hints: Hints {
-            read_only: false,
-            idempotent: false,
-            destructive: false,
-        },
+        title: None,
+        icon: None,
+        meta: None,
+        scopes: &[],
+        hints: Hints::NONE,
+        waives_confirm: false,
         policy: Policy::NONE,
     };
 }

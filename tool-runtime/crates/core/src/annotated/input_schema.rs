@@ -121,6 +121,10 @@ fn apply(rule: Rule, schema: &mut Value) -> Result<(), String> {
     let text = |keyword: &str| vec![("string", keyword.to_owned())];
     let (keywords, value, misuse) = match rule {
         Rule::Flatten => return Ok(()),
+        Rule::Secret => {
+            schema["writeOnly"] = true.into();
+            return Ok(());
+        }
         Rule::Default(json) => {
             let default: Value =
                 serde_json::from_str(json).map_err(|error| format!("its default: {error}"))?;

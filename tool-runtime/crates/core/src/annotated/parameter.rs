@@ -29,6 +29,7 @@ pub struct Parameter {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rule {
     Flatten,
+    Secret,
     Min(&'static str),
     Max(&'static str),
     MinLen(u64),

@@ -80,7 +80,7 @@ impl IntoTool for Result<Tool, BuildError> {
 impl Tool {
     pub(crate) fn assemble(mut parts: Parts) -> Result<Self, BuildError> {
         let definition = &mut parts.definition;
-        definition.policy.confirm |= definition.destructive;
+        definition.policy.confirm |= definition.implies_confirm();
         let mut faults: Vec<String> = definition.faults().map(str::to_owned).collect();
 
         let mut compile = |side: &str, schema: &Value| {
@@ -156,7 +156,7 @@ impl Tool {
 
     /// The same tool under another policy.
     pub(crate) fn with_policy(self, mut policy: Policy) -> Self {
-        policy.confirm |= self.definition().destructive;
+        policy.confirm |= self.definition().implies_confirm();
         let definition = self.definition().clone().with_policy(policy);
         Self(self.0, Some(Arc::new(definition)))
     }

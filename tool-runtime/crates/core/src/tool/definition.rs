@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
-use tool_runtime_rules::{Hints, Policy, name_fault};
+use serde_json::{Map, Value, json};
+use tool_runtime_rules::{Hints, Policy, icon_fault, name_fault, scope_fault};
 
 use crate::schema::generate::{Generator, hide_wide_ranges};
 
@@ -32,6 +32,9 @@ use crate::schema::generate::{Generator, hide_wide_ranges};
 pub struct Definition {
     /// Up to 64 ASCII letters, digits, `_` and `-`, starting with a letter or `_`.
     pub name: String,
+    /// The name that people see.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     /// What the tool does and when to use it.
     pub description: String,
     /// The JSON Schema that arguments are held to.
@@ -52,8 +55,21 @@ pub struct Definition {
     pub read_only: bool,
     /// Repeating a call changes nothing more.
     pub idempotent: bool,
-    /// The tool may do what cannot be undone. This implies consent.
+    /// The tool may do what cannot be undone. This implies consent, unless
+    /// [`without_confirm`](Self::without_confirm) waives it.
     pub destructive: bool,
+    /// Whether it reaches things outside a closed domain, if it says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_world: Option<bool>,
+    /// A caller needs every one of these to see or use it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<String>,
+    /// The `https:` or `data:` URI of an image that hosts show beside it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub icon: Option<String>,
+    /// Anything else for hosts to read: MCP's `_meta`.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub meta: Map<String, Value>,
     /// Nothing here implements it, so its calls are handed to the client.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub client_only: bool,
@@ -63,6 +79,11 @@ pub struct Definition {
     /// For an imported tool, the parts of its schemas that only its own server checks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<String>,
+    /// Tells a hint that was stated as false from one that was left out.
+    #[serde(skip)]
+    stated: Hints,
+    #[serde(skip)]
+    waives_confirm: bool,
 }
 
 /// A call to show the model. It must pass the tool's schemas.
@@ -83,6 +104,7 @@ impl Definition {
     pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
         Self {
             name: name.into(),
+            title: None,
             description: description.into(),
             input_schema: json!({ "type": "object", "properties": {}, "additionalProperties": false }),
             output_schema: None,
@@ -92,9 +114,15 @@ impl Definition {
             read_only: false,
             idempotent: false,
             destructive: false,
+            open_world: None,
+            scopes: Vec::new(),
+            icon: None,
+            meta: Map::new(),
             client_only: false,
             policy: Policy::default(),
             unchecked: Vec::new(),
+            stated: Hints::NONE,
+            waives_confirm: false,
         }
     }
 
@@ -131,6 +159,51 @@ impl Definition {
         self
     }
 
+    /// Sets the name that people see.
+    #[must_use]
+    pub fn with_title(mut self, title: impl Into<String>) -> Self {
+        self.title = Some(title.into());
+        self
+    }
+
+    /// Sets the `https:` or `data:` URI of its icon.
+    #[must_use]
+    pub fn with_icon(mut self, uri: impl Into<String>) -> Self {
+        self.icon = Some(uri.into());
+        self
+    }
+
+    /// Adds an entry to what hosts get as `_meta`.
+    #[must_use]
+    pub fn with_meta(mut self, key: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.meta.insert(key.into(), value.into());
+        self
+    }
+
+    /// Adds scopes that a caller needs.
+    #[must_use]
+    pub fn with_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.scopes.extend(scopes.into_iter().map(Into::into));
+        self
+    }
+
+    /// States hints either way. Those that are `None` stay as they were.
+    #[must_use]
+    pub fn with_hints(mut self, hints: Hints) -> Self {
+        let earlier = self.hints();
+        self.stated = Hints {
+            read_only: hints.read_only.or(earlier.read_only),
+            idempotent: hints.idempotent.or(earlier.idempotent),
+            destructive: hints.destructive.or(earlier.destructive),
+            open_world: None,
+        };
+        self.read_only = self.stated.read_only == Some(true);
+        self.idempotent = self.stated.idempotent == Some(true);
+        self.destructive = self.stated.destructive == Some(true);
+        self.open_world = hints.open_world.or(earlier.open_world);
+        self
+    }
+
     /// Sets the policies.
     #[must_use]
     pub fn with_policy(mut self, policy: Policy) -> Self {
@@ -159,6 +232,30 @@ impl Definition {
         self
     }
 
+    /// Asks for no consent, even if the tool is destructive. Hosts still get the hint.
+    #[must_use]
+    pub fn without_confirm(mut self) -> Self {
+        self.policy.confirm = false;
+        self.waives_confirm = true;
+        self
+    }
+
+    /// The hints that the tool states, either way.
+    pub fn hints(&self) -> Hints {
+        let hint = |holds: bool, stated: Option<bool>| (holds || stated.is_some()).then_some(holds);
+        Hints {
+            read_only: hint(self.read_only, self.stated.read_only),
+            idempotent: hint(self.idempotent, self.stated.idempotent),
+            destructive: hint(self.destructive, self.stated.destructive),
+            open_world: self.open_world,
+        }
+    }
+
+    /// Whether the hints call for consent, whatever the policy says.
+    pub(crate) fn implies_confirm(&self) -> bool {
+        self.destructive && !self.waives_confirm
+    }
+
     /// The description as a model sees it, with the similes and examples.
     pub fn model_description(&self) -> String {
         let mut text = self.description.clone();
@@ -179,11 +276,7 @@ impl Definition {
 
     /// What is wrong with the definition, its schemas' keywords aside.
     pub(crate) fn faults(&self) -> impl Iterator<Item = &'static str> {
-        let hints = Hints {
-            read_only: self.read_only,
-            idempotent: self.idempotent,
-            destructive: self.destructive,
-        };
+        let conflicts = self.policy.conflicts(self.hints());
         let faults = [
             (
                 name_fault(&self.name).is_some(),
@@ -200,7 +293,9 @@ impl Definition {
         ];
         (faults.into_iter())
             .filter_map(|(is_wrong, fault)| is_wrong.then_some(fault))
-            .chain(self.policy.conflicts(hints).map(|conflict| conflict.rule))
+            .chain(self.scopes.iter().find_map(|scope| scope_fault(scope)))
+            .chain(self.icon.as_deref().and_then(icon_fault))
+            .chain(conflicts.map(|conflict| conflict.rule))
     }
 }
 

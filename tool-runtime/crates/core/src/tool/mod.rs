@@ -18,4 +18,4 @@ pub use handler::Handler;
 pub(crate) use services::Need;
 pub use services::Services;
 pub use standalone::Schema;
-pub use tool_runtime_rules::{Policy, RateLimit};
+pub use tool_runtime_rules::{Hints, Policy, RateLimit};
