@@ -1,6 +1,6 @@
 //! Stores everything that a call wrote, in one transaction.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::state::{self, Stored, Write};
@@ -62,10 +62,10 @@ impl ToolContext {
         let mut relied_on = std::mem::take(&mut locked(&state.reads).relied_on);
         // A session's writers take turns and only they reach its `temp:` values, so those are never stale.
         relied_on.retain(|key, _| !state::is_temporary(key));
-        let (temporary, writes): (BTreeMap<_, _>, _) = state
-            .writes
-            .into_iter()
-            .partition(|(key, _)| state::is_temporary(key));
+        let mut writes = state.writes;
+        let temporary: Vec<_> = writes
+            .extract_if(.., |key, _| state::is_temporary(key))
+            .collect();
 
         let mut scratch = Vec::new();
         for (key, write) in temporary {
@@ -81,11 +81,8 @@ impl ToolContext {
                 actions,
                 receipt,
             };
-            let keys = commit.keys();
             actions = self
-                .transact(keys.clone(), |found| {
-                    commit.plan(keys.into_iter().zip(found).collect())
-                })
+                .transact(commit.keys(), |found| commit.plan(found))
                 .await?;
         }
         if !scratch.is_empty() && self.caller.invocation_id().is_some() {
@@ -95,6 +92,11 @@ impl ToolContext {
                 .await?;
         }
         Ok(actions)
+    }
+
+    /// Whether a commit would do anything.
+    pub(crate) fn has_staged(&self) -> bool {
+        self.has_writes() || !self.staged.state.writes.is_empty() || !self.staged.actions.is_empty()
     }
 
     /// Whether a commit would write to the store.
@@ -127,33 +129,34 @@ struct Commit {
 }
 
 impl Commit {
+    /// Each key once: those that were only read, then the writes, the artifacts and the receipt.
     fn keys(&self) -> Vec<Key> {
-        let keys = self
-            .relied_on
-            .keys()
-            .chain(self.writes.keys())
-            .chain(self.artifacts.keys());
-        let distinct: BTreeSet<_> = keys
-            .chain(self.receipt.as_ref().map(|receipt| &receipt.key))
-            .collect();
-        distinct.into_iter().cloned().collect()
+        let written = self.writes.keys().chain(self.artifacts.keys());
+        let receipt = self.receipt.as_ref().map(|receipt| &receipt.key);
+        (self.only_read().chain(written).chain(receipt).cloned()).collect()
     }
 
-    fn plan(self, mut found: BTreeMap<Key, Stored>) -> Result<(Vec<Change>, Actions), ToolError> {
-        if let Some((stale, _)) = self
-            .relied_on
-            .iter()
-            .find(|&(key, read)| found.get(key) != Some(read))
-        {
+    fn only_read(&self) -> impl Iterator<Item = &Key> {
+        let read = self.relied_on.keys();
+        read.filter(|key| !self.writes.contains_key(key))
+    }
+
+    /// `found` is in the order of [`keys`](Self::keys).
+    fn plan(self, found: Vec<Stored>) -> Result<(Vec<Change>, Actions), ToolError> {
+        let is_stale =
+            |(key, now): &(&Key, &Stored)| self.relied_on.get(key).is_some_and(|read| read != *now);
+        let state_keys = self.only_read().chain(self.writes.keys());
+        if let Some((stale, _)) = state_keys.zip(&found).find(is_stale) {
             let message = format!(
                 "another call changed the state {:?} after this call read it; the tool ran, but none of its writes were saved",
                 stale.name
             );
             return Err(ToolError::new(ErrorKind::Conflict, message));
         }
+        let mut found = found.into_iter().skip(self.only_read().count());
         let (mut changes, mut actions) = (self.memories, self.actions);
         for (key, write) in self.writes {
-            let value = write.apply(found.remove(&key).flatten())?;
+            let value = write.apply(found.next().flatten())?;
             if let Some(json) = &value {
                 actions.state_delta.insert(
                     key.name.clone(),
@@ -166,7 +169,7 @@ impl Commit {
         }
         for (head, edit) in self.artifacts {
             let name = artifacts::file_name(&head).to_owned();
-            let stored = found.remove(&head).flatten();
+            let stored = found.next().flatten();
             if let Some(version) = edit.plan(head, stored.as_deref(), &mut changes)? {
                 actions.artifact_delta.insert(name, version);
             } else {

@@ -1,13 +1,14 @@
 //! The named locks of one call, and the writes that depend on them.
 
 use std::future::poll_fn;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
-use super::{Link, ToolContext};
+use super::ToolContext;
 use crate::error::{ToolError, excerpt};
 use crate::future::yield_once;
 use crate::store::{Change, Fence, Key, Lock};
+use crate::sync::locked;
 
 impl ToolContext {
     /// Waits for the lock of this name, which every app and process on the same store respects.
@@ -26,13 +27,16 @@ impl ToolContext {
     pub async fn lock(&self, name: &str) -> Result<Lock, ToolError> {
         let branch = current_branch().await;
         let mut runs = self.run.lineage();
-        if runs.any(|run| run.link.status.borrow().locks.is_held_by(name, branch)) {
+        if runs.any(|run| {
+            run.status
+                .with_locks(|locks| locks.is_held_by(name, branch))
+        }) {
             return Err(ToolError::failed(format!(
                 "this call already holds the lock {:?}, and would wait for itself",
                 excerpt(name, 100)
             )));
         }
-        let claim = ClaimGuard::new(&self.link, name, branch);
+        let claim = ClaimGuard::new(self.run.status.locks(), name, branch);
         let (lock, fence) = self.store.lock(name, self.caller.user_id()).await?;
         // Lets the other branches of a `join!` ask before the lock counts as held.
         yield_once().await;
@@ -47,10 +51,11 @@ impl ToolContext {
         plan: impl FnOnce(Vec<Option<Vec<u8>>>) -> Result<(Vec<Change>, T), ToolError> + Send + 'static,
     ) -> Result<T, ToolError> {
         let runs = self.run.lineage();
-        let fences = Vec::from_iter(runs.flat_map(|run| run.link.status.borrow().locks.fences()));
+        let fences =
+            Vec::from_iter(runs.flat_map(|run| run.status.with_locks(|locks| locks.fences())));
         let outcome = self.store.transact_fenced(keys, plan, fences).await;
         if outcome.is_err() {
-            edit(&self.link, |locks| {
+            self.run.status.with_locks(|locks| {
                 for claim in &mut locks.claims {
                     claim.saw_failure = true;
                 }
@@ -61,7 +66,7 @@ impl ToolContext {
 
     /// Keeps locks that were lost in finished work from failing the next.
     pub(super) fn forget_released_locks(&self) {
-        edit(&self.link, |locks| {
+        self.run.status.with_locks(|locks| {
             locks.claims.retain(|claim| claim.stage != Stage::Released);
         });
     }
@@ -161,16 +166,15 @@ impl Locks {
 
 /// Ends a claim when the wait is given up or the lock is dropped.
 struct ClaimGuard {
-    link: Link,
+    locks: Arc<Mutex<Locks>>,
     id: u64,
 }
 
 impl ClaimGuard {
-    fn new(link: &Link, name: &str, branch: Branch) -> Self {
-        let mut id = 0;
-        edit(link, |locks| id = locks.claim(name, branch));
-        let link = link.clone();
-        Self { link, id }
+    fn new(locks: &Arc<Mutex<Locks>>, name: &str, branch: Branch) -> Self {
+        let id = locked(locks).claim(name, branch);
+        let locks = locks.clone();
+        Self { locks, id }
     }
 
     fn grant(&self, branch: Branch, fence: Option<Arc<dyn Fence>>) {
@@ -178,11 +182,10 @@ impl ClaimGuard {
     }
 
     fn edit(&self, change: impl FnOnce(&mut Claim)) {
-        edit(&self.link, |locks| {
-            if let Some(claim) = locks.claims.iter_mut().find(|claim| claim.id == self.id) {
-                change(claim);
-            }
-        });
+        let claims = &mut locked(&self.locks).claims;
+        if let Some(claim) = claims.iter_mut().find(|claim| claim.id == self.id) {
+            change(claim);
+        }
     }
 }
 
@@ -190,8 +193,4 @@ impl Drop for ClaimGuard {
     fn drop(&mut self) {
         self.edit(|claim| claim.stage = Stage::Released);
     }
-}
-
-fn edit(link: &Link, change: impl FnOnce(&mut Locks)) {
-    link.status.send_modify(|status| change(&mut status.locks));
 }

@@ -7,13 +7,13 @@ mod commit;
 mod consent;
 pub(crate) mod dialogue;
 mod journal;
-mod link;
 mod locks;
 mod memory;
 pub(crate) mod question;
 mod run;
 mod signals;
 mod state;
+mod status;
 
 use std::fmt;
 use std::sync::Arc;
@@ -26,7 +26,6 @@ pub(crate) use commit::Receipt;
 pub use consent::{Approver, ConsentRequest, Decision};
 pub(crate) use dialogue::Dialogue;
 pub use journal::Journal;
-pub(crate) use link::Link;
 pub use memory::{Memory, MemoryMut, Recollection};
 use question::{Answer, Question, Respondent};
 use run::Assurance;
@@ -34,6 +33,7 @@ pub(crate) use run::{Ending, Nested, Run, Setup};
 pub(crate) use signals::ProgressSink;
 pub use signals::{Cancellation, Progress};
 pub use state::{State, StateMut};
+pub(crate) use status::Status;
 
 use crate::error::ToolError;
 use crate::json::{Document, Node, Span};
@@ -63,7 +63,6 @@ pub struct ToolContext {
     pub(crate) call_id: Option<String>,
     pub(crate) idempotency_key: Option<String>,
     pub(crate) progress: Option<ProgressSink>,
-    pub(crate) link: Link,
 }
 
 impl ToolContext {
@@ -76,14 +75,14 @@ impl ToolContext {
     /// Writes are stored by [`commit`](Self::commit).
     pub fn on_store(store: Store, caller: Caller) -> Self {
         let run = Run::new(Setup {
-            tool: "this tool".to_owned(),
-            arguments: Some(Document::of(Node::Object(Span::EMPTY))),
+            tool: "this tool".into(),
             is_approved: false,
             holds_up_others: false,
             is_in_registry: false,
             parent: None,
             dialogue: None,
         });
+        run.show(Document::of(Node::Object(Span::EMPTY)));
         Self::for_run(store, caller, run)
     }
 
@@ -95,7 +94,6 @@ impl ToolContext {
             call_id: None,
             idempotency_key: None,
             progress: None,
-            link: run.link.clone(),
             run,
         }
     }
@@ -193,26 +191,24 @@ impl ToolContext {
 
     /// Whether the call has been cancelled or has run out of time. Blocking code should check this.
     pub fn is_cancelled(&self) -> bool {
-        self.link.stop.is_cancelled()
+        self.run.status.stop().is_cancelled()
     }
 
     /// Waits until the call is cancelled or runs out of time. The tool may then return, but is
     /// dropped if it waits for anything more.
     pub async fn cancelled(&self) {
-        self.link.stop.cancelled().await;
+        self.run.status.stop().cancelled().await;
     }
 
     /// The signal behind [`cancelled`](Self::cancelled), to pass on to other tasks and calls.
     pub fn cancellation(&self) -> Cancellation {
-        self.link.stop.clone()
+        self.run.status.stop().clone()
     }
 
     /// Sets the error that the caller gets if a timeout or cancellation cuts the call off from here
     /// on, such as one that names the transaction that is about to be sent.
     pub fn if_interrupted(&self, error: ToolError) {
-        self.link
-            .status
-            .send_modify(|status| status.if_interrupted = Some(error));
+        *crate::sync::locked(&self.run.status.if_interrupted) = Some(error);
     }
 
     /// Asks the agent to end its enclosing loop.

@@ -6,11 +6,11 @@
 
 use std::future::{pending, poll_fn};
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 
 use super::dialogue::Entry;
-use super::{Answer, Caller, ConsentRequest, Dialogue, Link, Question};
+use super::{Answer, Caller, ConsentRequest, Dialogue, Question, Status};
 use crate::error::{Effect, ErrorKind, ToolError};
 use crate::future::poll_once;
 use crate::json::Document;
@@ -28,16 +28,16 @@ tokio::task_local! {
 
 /// What a run's context, its pipeline and the calls nested in it share.
 pub(crate) struct Run {
-    pub(crate) link: Link,
+    pub(crate) status: Status,
     setup: Setup,
+    /// The checked arguments, copied only if there is someone to show them to.
+    arguments: OnceLock<Document<'static>>,
     state: Mutex<State>,
 }
 
 /// What does not change during a run.
 pub(crate) struct Setup {
-    pub(crate) tool: String,
-    /// The checked arguments, copied only if there is someone to show them to.
-    pub(crate) arguments: Option<Document<'static>>,
+    pub(crate) tool: Arc<str>,
     pub(crate) is_approved: bool,
     /// Whether it has its session's turn or a thread of its own.
     pub(crate) holds_up_others: bool,
@@ -68,7 +68,7 @@ pub(crate) struct Suspension {
     /// The first that is for the front end to ask later.
     deferred: Option<Question>,
     /// The tool that asked first.
-    tool: String,
+    tool: Arc<str>,
     /// Filled in when the outermost run ends.
     used: Vec<Entry>,
 }
@@ -99,10 +99,16 @@ impl Run {
     )]
     pub(crate) fn new(setup: Setup) -> Arc<Self> {
         Arc::new(Self {
-            link: Link::default(),
+            status: Status::default(),
             setup,
+            arguments: OnceLock::new(),
             state: Mutex::default(),
         })
+    }
+
+    /// Gives the arguments that its questions show.
+    pub(crate) fn show(&self, arguments: Document<'static>) {
+        self.arguments.get_or_init(|| arguments);
     }
 
     /// Asks whether the call as a whole may go ahead.
@@ -119,7 +125,7 @@ impl Run {
         terms: String,
         assurance: Assurance,
     ) -> Result<(), ToolError> {
-        self.link.note_question();
+        self.status.note_question();
         let verdict = self.consent(caller, Some(terms), assurance).await;
         locked(&self.state).may_have_acted |= verdict.is_ok();
         verdict
@@ -131,9 +137,7 @@ impl Run {
         terms: Option<String>,
         assurance: Assurance,
     ) -> Result<(), ToolError> {
-        let Setup {
-            tool, arguments, ..
-        } = &self.setup;
+        let (tool, arguments) = (&self.setup.tool, self.arguments.get());
         let answer = match arguments {
             _ if self.setup.is_approved && assurance == Assurance::Routine => return Ok(()),
             None => assurance.nobody_to_ask(),
@@ -171,7 +175,7 @@ impl Run {
                     return pending().await;
                 }
                 None => {
-                    let _paused: Vec<_> = self.lineage().map(|run| run.link.pause()).collect();
+                    let _paused: Vec<_> = self.lineage().map(|run| run.status.pause()).collect();
                     answering.await
                 }
             }
@@ -203,7 +207,7 @@ impl Run {
         self.setup.is_in_registry
             && self
                 .lineage()
-                .any(|run| run.setup.holds_up_others || run.link.has_locks())
+                .any(|run| run.setup.holds_up_others || run.status.has_locks())
     }
 
     /// This run, and then those that it was called from.
@@ -249,7 +253,7 @@ impl Run {
         let state = locked(&self.state);
         match state.suspension {
             Some(_) => !state.used.iter().any(is_finished_call),
-            None => !state.may_have_acted && (state.refusal.is_some() || self.link.is_paused()),
+            None => !state.may_have_acted && (state.refusal.is_some() || self.status.is_paused()),
         }
     }
 
@@ -317,8 +321,8 @@ impl Run {
         if own.refusal.is_some() && did_nothing {
             outer.refusal = own.refusal;
         }
-        if self.link.has_asked() || own.is_admitted {
-            parent.link.note_question();
+        if self.status.has_asked() || own.is_admitted {
+            parent.status.note_question();
         }
         let Some(inner) = own.suspension else {
             return Ending::Finished;

@@ -1,6 +1,7 @@
 //! What a successful call gives back.
 
 mod actions;
+mod bare_text;
 mod content;
 mod finite;
 mod outcome;
@@ -41,7 +42,7 @@ impl Output {
     /// # Errors
     /// When JSON cannot hold the value: NaN, an infinity, or a map whose keys are not text.
     pub fn serialize<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
-        match finite::to_json(value) {
+        match bare_text::to_json(value).map_or_else(|| finite::to_json(value), Ok) {
             Ok(json) => Ok(Self::from_json(json)),
             Err(error) => Err(ToolError::new(
                 ErrorKind::InvalidResult,
@@ -52,7 +53,7 @@ impl Output {
 
     /// A plain text result.
     pub fn text(text: impl Into<String>) -> Self {
-        Self::from_json(serde_json::Value::String(text.into()).to_string())
+        Self::from_json(bare_text::to_json(&text.into()).expect("it is a string"))
     }
 
     /// A result made of text, image, audio and resource blocks.

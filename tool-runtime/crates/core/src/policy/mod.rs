@@ -15,6 +15,7 @@ mod rate_limit;
 mod retry;
 mod supervise;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use hooks::{CallInfo, Hook};
@@ -67,6 +68,7 @@ impl Environment {
 /// A tool under the policy that its author and its operator have settled on.
 pub(crate) struct RegisteredTool {
     pub(crate) tool: Tool,
+    name: Arc<str>,
     timeout: Duration,
     is_approved: bool,
     is_plain: bool,
@@ -85,6 +87,7 @@ impl RegisteredTool {
             ..Policy::default()
         };
         Self {
+            name: tool.name().into(),
             timeout: policy.timeout.unwrap_or(environment.limits.timeout),
             is_approved: operator.approved.contains(tool.name()),
             is_plain: *policy == only_a_timeout

@@ -1,4 +1,6 @@
 //! The order in which the policies apply to one call.
+//!
+//! The steps that most calls skip are boxed, since every call pays to move the whole future.
 
 use std::future::pending;
 use std::pin::pin;
@@ -128,7 +130,7 @@ impl Pipeline<'_> {
             };
             drop(run);
             let answered = suspension.answered(dialogue.get_or_insert_default());
-            if let Err(error) = unless_cancelled(self.cancellation(), answered)
+            if let Err(error) = Box::pin(unless_cancelled(self.cancellation(), answered))
                 .await
                 .flatten()
             {
@@ -150,30 +152,40 @@ impl Pipeline<'_> {
 
     /// Everything that may answer a call without running its tool.
     async fn admit(&self, run: &Arc<Run>, turn: Option<&Place>, is_first: bool) -> CallResult {
-        let started = unless_cancelled(self.cancellation(), self.wait_to_start(turn, is_first));
-        let guard = started.await.flatten().map_err(not_run)?;
+        let guard = {
+            let started = pin!(self.wait_to_start(turn, is_first));
+            let started = unless_cancelled(self.cancellation(), started).await;
+            started.flatten().map_err(not_run)?
+        };
+        let may_ask = self.registered.policy().confirm
+            || self.registered.tool.context_use() != ContextUse::None;
+        if may_ask && self.request.caller.can_be_asked() {
+            run.show(self.request.arguments.to_document());
+        }
         let earlier = run.earlier_outcome(|| self.call_id());
         if let Some(result) = earlier.and_then(|outcome| outcome.into_result()) {
             return result;
         }
-        let unclaimed = guard.as_ref().filter(|guard| !run.take_claim(guard.key()));
+        let unclaimed = guard
+            .as_deref()
+            .filter(|guard| !run.take_claim(guard.key()));
         if self.registered.policy().confirm {
             // Nobody is asked about a call that would not run anyway.
             if let Some(guard) = unclaimed
-                && let Some(result) = guard.earlier().await.map_err(not_run)?
+                && let Some(result) = Box::pin(guard.earlier()).await.map_err(not_run)?
             {
                 return result;
             }
-            self.consent(run).await.map_err(not_run)?;
+            Box::pin(self.consent(run)).await.map_err(not_run)?;
         }
         if let Some(guard) = unclaimed
-            && let Some(result) = guard.claim().await.map_err(not_run)?
+            && let Some(result) = Box::pin(guard.claim()).await.map_err(not_run)?
         {
             return result;
         }
-        let result = self.cached_or_run(run, guard.as_ref()).await;
+        let result = self.cached_or_run(run, guard.as_deref()).await;
         if let Some(guard) = &guard {
-            self.settle(guard, &result, run).await;
+            Box::pin(self.settle(guard, &result, run)).await;
         }
         result.map_err(|(Failure::Ended(error) | Failure::CutOff(error))| error)
     }
@@ -182,7 +194,7 @@ impl Pipeline<'_> {
         &self,
         turn: Option<&Place>,
         is_first: bool,
-    ) -> Result<Option<IdempotencyGuard>, ToolError> {
+    ) -> Result<Option<Box<IdempotencyGuard>>, ToolError> {
         let key = self.request.idempotency_key.as_deref();
         if is_first {
             if key.is_some() || self.registered.policy().confirm {
@@ -203,7 +215,7 @@ impl Pipeline<'_> {
         let caller = &self.request.caller;
         let guard = IdempotencyGuard::new(key, &self.call_hash(), caller, self.environment)?;
         guard.wait().await;
-        Ok(Some(guard))
+        Ok(Some(Box::new(guard)))
     }
 
     async fn consent(&self, run: &Arc<Run>) -> Result<(), ToolError> {
@@ -257,13 +269,21 @@ impl Pipeline<'_> {
             .map_err(|error| Failure::Ended(not_run(error)))?;
 
         let mut context = self.context(run);
-        let attempts =
-            self.registered
-                .attempts(*arguments, caller, &mut context, run, self.environment);
-        let supervised =
-            self.registered
-                .supervise(isolated(Box::pin(attempts)), self.cancellation(), Some(run));
-        let output = match supervised.await {
+        let ended = {
+            let registered = self.registered;
+            let attempts =
+                registered.attempts(*arguments, caller, &mut context, run, self.environment);
+            let attempts = pin!(attempts);
+            let mut attempts = isolated(attempts);
+            // A tool that never waits costs no clock and no timer.
+            match poll_once(&mut attempts).await {
+                Some(result) => Ok(result),
+                None => {
+                    Box::pin(registered.supervise(attempts, self.cancellation(), Some(run))).await
+                }
+            }
+        };
+        let output = match ended {
             Ok(Ok(output)) => output,
             Ok(Err(error)) => {
                 if let Some((limiter, began)) = limiter.as_ref().zip(counted)
@@ -276,10 +296,10 @@ impl Pipeline<'_> {
             Err(error) => return Err(Failure::CutOff(error)),
         };
         let output = self.checked(output).map_err(Failure::Ended)?;
-        let output = self.commit(output, context, guard).await?;
+        let output = self.commit(output, context.as_mut(), guard).await?;
         // A hit would skip the tool's question, or repeat actions that it did not take.
         if let Some((cache, key)) = cache
-            && !run.link.has_asked()
+            && !run.status.has_asked()
             && output.actions().is_empty()
         {
             cache.put(key, &output);
@@ -313,36 +333,35 @@ impl Pipeline<'_> {
     async fn commit(
         &self,
         mut output: Output,
-        context: Option<ToolContext>,
+        context: Option<&mut ToolContext>,
         mut guard: Option<&IdempotencyGuard>,
     ) -> Result<Output, Failure> {
-        if let Some(mut context) = context {
+        if let Some(context) = context.filter(|context| context.has_staged()) {
             let receipt = guard
                 .take_if(|_| context.has_writes())
                 .map(|guard| guard.receipt(&output));
-            let actions = context.commit_with(receipt).await.map_err(uncommitted)?;
+            let actions = Box::pin(context.commit_with(receipt))
+                .await
+                .map_err(uncommitted)?;
             output = output.with_actions(actions);
         }
         if let Some(guard) = guard {
-            guard.record(Ok(&output)).await;
+            Box::pin(guard.record(Ok(&output))).await;
         }
         Ok(output)
     }
 
     fn join_session_queue(&self) -> Option<Place> {
         let caller = &self.request.caller;
-        let session = (caller.app_id(), caller.user_id(), caller.session_id());
+        let session = [caller.app_id(), caller.user_id(), caller.session_id()];
         (self.registered.tool.context_use() == ContextUse::Write)
-            .then(|| self.environment.store.queues().join(format!("{session:?}")))
+            .then(|| self.environment.store.queues().join(session.join("\0")))
     }
 
     fn new_run(&self, nested: Option<&Nested>, dialogue: Option<Dialogue>) -> Arc<Run> {
         let (tool, policy) = (&self.registered.tool, self.registered.policy());
-        let may_ask = policy.confirm || tool.context_use() != ContextUse::None;
         Run::new(Setup {
-            tool: tool.name().to_owned(),
-            arguments: (may_ask && self.request.caller.can_be_asked())
-                .then(|| self.request.arguments.to_document()),
+            tool: self.registered.name.clone(),
             is_approved: self.registered.is_approved,
             holds_up_others: tool.context_use() == ContextUse::Write || policy.blocking,
             is_in_registry: true,

@@ -28,14 +28,14 @@ impl RegisteredTool {
         environment: &Arc<Environment>,
     ) -> Result<Output, ToolError> {
         let retries = self.policy().retries as usize;
-        let mut schedule =
-            (retries > 0).then(|| (Instant::now(), BACKOFF.with_max_times(retries).build()));
+        let mut schedule = (retries > 0)
+            .then(|| Box::new((Instant::now(), BACKOFF.with_max_times(retries).build())));
         loop {
             let error = match self.attempt(arguments, context, run, environment).await {
                 Err(error) if self.may_retry(&error) => error,
                 settled => return settled,
             };
-            let delay = schedule.as_mut().and_then(|(began, pauses)| {
+            let delay = schedule.as_deref_mut().and_then(|(began, pauses)| {
                 let asked = error.retry_delay().unwrap_or_default();
                 let delay = pauses.next()?.saturating_add(asked);
                 // The error says more than the timeout that waiting would end in.
@@ -44,7 +44,7 @@ impl RegisteredTool {
             let Some(delay) = delay else {
                 return Err(error);
             };
-            sleep(delay).await;
+            Box::pin(sleep(delay)).await;
             if let Some(limiter) = &self.limiter
                 && limiter.take(caller).is_err()
             {
@@ -63,7 +63,8 @@ impl RegisteredTool {
     ) -> Result<Output, ToolError> {
         #[cfg(not(target_family = "wasm"))]
         if self.policy().blocking {
-            return super::blocking::run(&self.tool, arguments, context, run, environment).await;
+            let on_thread = super::blocking::run(&self.tool, arguments, context, run, environment);
+            return Box::pin(on_thread).await;
         }
         let services = &environment.services;
         supervise::run(&self.tool, arguments, context.as_mut(), run, services).await

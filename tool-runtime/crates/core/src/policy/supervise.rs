@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::RegisteredTool;
 use crate::arguments::Arguments;
-use crate::context::{Cancellation, Link, Run, ToolContext};
+use crate::context::{Cancellation, Run, Status, ToolContext};
 use crate::error::{Effect, ErrorKind, ToolError, excerpt};
 use crate::future::{poll_once, race};
 use crate::output::Output;
@@ -25,10 +25,10 @@ impl RegisteredTool {
         cancellation: Option<&Cancellation>,
         run: Option<&Run>,
     ) -> Result<T, ToolError> {
-        let (mut work, link) = (pin!(work), run.map(|run| &run.link));
-        let stop = CancelOnDrop(link.map(|link| link.stop.clone()));
+        let (mut work, status) = (pin!(work), run.map(|run| &run.status));
+        let stop = CancelOnDrop(status.map(|status| status.stop().clone()));
         let timed = race(async { Some(work.as_mut().await) }, async {
-            time_out(self.timeout, link).await;
+            time_out(self.timeout, status).await;
             None
         });
         let (kind, mut what) = match unless_cancelled(cancellation, timed).await {
@@ -45,20 +45,19 @@ impl RegisteredTool {
             ),
             Err(cancelled) => (ErrorKind::Cancelled, cancelled.message().to_owned()),
         };
-        if let Some(link) = link {
+        if let Some(status) = status {
             drop(stop);
             // A tool that is waiting for the signal gets to return in its own words.
             if let Some(result) = poll_once(&mut work).await {
                 return Ok(result);
             }
-            let status = link.status.borrow();
-            if let Some(error) = status.if_interrupted.clone() {
+            if let Some(error) = crate::sync::locked(&status.if_interrupted).clone() {
                 return Err(self.settle_effect(error));
             }
-            if let Some(name) = status.locks.awaited() {
+            if let Some(name) = status.with_locks(|locks| locks.awaited().map(str::to_owned)) {
                 what += &format!(
                     " while waiting for the lock {:?}, which another call or branch holds",
-                    excerpt(name, 100)
+                    excerpt(&name, 100)
                 );
             }
         }
@@ -87,20 +86,20 @@ pub(super) async fn run(
 }
 
 /// Waits out `allowed`, not counting the time in which a person is being asked.
-async fn time_out(mut allowed: Duration, link: Option<&Link>) {
-    let Some(link) = link else {
+async fn time_out(mut allowed: Duration, status: Option<&Status>) {
+    let Some(status) = status else {
         return sleep(allowed).await;
     };
-    let mut status = link.status.subscribe();
+    // Only the tool's own task pauses and resumes, and this is polled after it, so it needs no waker.
+    let until = |is_paused| {
+        poll_fn(move |_| match status.is_paused() == is_paused {
+            true => Poll::Ready(true),
+            false => Poll::Pending,
+        })
+    };
     loop {
-        let _ = status.wait_for(|status| status.open_questions == 0).await;
-        let resumed = Instant::now();
-        let asked = async {
-            status
-                .wait_for(|status| status.open_questions > 0)
-                .await
-                .is_ok()
-        };
+        until(false).await;
+        let (resumed, asked) = (Instant::now(), until(true));
         let expired = async {
             sleep(allowed).await;
             false

@@ -7,7 +7,7 @@ use tracing::{Instrument, Level, Span};
 
 use super::{Call, Registry, Runtime};
 use crate::arguments::Input;
-use crate::error::{Effect, ToolError, excerpt};
+use crate::error::{Effect, ToolError};
 use crate::output::Output;
 use crate::platform::BoxFuture;
 use crate::policy::{Request, isolated};
@@ -41,8 +41,11 @@ impl Registry {
     fn run_in_span<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Output, ToolError>> {
         let span = tracing::info_span!(
             "tool_call",
-            tool = excerpt(&call.name, 64),
-            id = call.id.as_deref().map(|id| excerpt(id, 128)),
+            tool = &call.name[..call.name.floor_char_boundary(64)],
+            id = call
+                .id
+                .as_deref()
+                .map(|id| &id[..id.floor_char_boundary(128)]),
             user = call.caller.user_id(),
             arguments = Empty,
             error = Empty,

@@ -58,7 +58,21 @@ impl Tables {
             .collect()
     }
 
-    fn apply(&mut self, change: Change) {
+    fn apply(&mut self, mut change: Change) {
+        // A plain value replaces another where it is.
+        if let Change::Put {
+            key,
+            value,
+            expires: None,
+            terms,
+        } = &mut change
+            && let Some(record) = self.records.get_mut(key)
+            && terms.is_empty()
+            && record.terms.is_empty()
+        {
+            (record.value, record.expires) = (std::mem::take(value), None);
+            return;
+        }
         self.remove(change.key());
         let Change::Put {
             key,

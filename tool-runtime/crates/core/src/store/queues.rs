@@ -1,5 +1,6 @@
 //! Named first-come, first-served queues within one process.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
@@ -12,7 +13,12 @@ use crate::sync::locked;
 #[derive(Clone, Default)]
 pub(crate) struct Queues(Arc<Mutex<HashMap<Arc<str>, Queue>>>);
 
-type Queue = BTreeMap<u64, Option<Waker>>;
+/// Most queues hold one, which takes no allocation.
+#[derive(Default)]
+struct Queue {
+    front: u64,
+    behind: BTreeMap<u64, Option<Waker>>,
+}
 
 /// Tells one queue from another.
 #[derive(Clone)]
@@ -36,13 +42,20 @@ pub(crate) struct Place {
 impl Queues {
     pub(crate) fn join(&self, name: String) -> Place {
         let name = Arc::<str>::from(name);
-        let mut queues = locked(&self.0);
-        let queue = queues.entry(name.clone()).or_default();
-        let number = queue.last_key_value().map_or(0, |(last, _)| last + 1);
-        queue.insert(number, None);
+        let number = match locked(&self.0).entry(name.clone()) {
+            Entry::Vacant(vacant) => vacant.insert(Queue::default()).front,
+            Entry::Occupied(mut taken) => {
+                let Queue { front, behind } = taken.get_mut();
+                let number = behind.keys().next_back().unwrap_or(front) + 1;
+                behind.insert(number, None);
+                number
+            }
+        };
         let all = self.clone();
-        let id = QueueId { all, name };
-        Place { id, number }
+        Place {
+            id: QueueId { all, name },
+            number,
+        }
     }
 }
 
@@ -54,9 +67,13 @@ impl Place {
     /// Waits until everyone who joined earlier has left.
     pub(crate) async fn wait(&self) {
         let QueueId { all, name } = &self.id;
+        // Only whoever found the queue empty has the number 0.
+        if self.number == 0 {
+            return;
+        }
         poll_fn(|task| match locked(&all.0).get_mut(name) {
-            Some(queue) if queue.keys().next() != Some(&self.number) => {
-                queue.insert(self.number, Some(task.waker().clone()));
+            Some(queue) if queue.front != self.number => {
+                queue.behind.insert(self.number, Some(task.waker().clone()));
                 Poll::Pending
             }
             _ => Poll::Ready(()),
@@ -69,17 +86,20 @@ impl Drop for Place {
     fn drop(&mut self) {
         let QueueId { all, name } = &self.id;
         let mut queues = locked(&all.0);
-        let Some(queue) = queues.get_mut(name) else {
+        let Entry::Occupied(mut entry) = queues.entry(name.clone()) else {
             return;
         };
-        queue.remove(&self.number);
-        let next = queue.values_mut().next().map(Option::take);
-        if next.is_none() {
-            queues.remove(name);
+        let queue = entry.get_mut();
+        if queue.front != self.number {
+            queue.behind.remove(&self.number);
+            return;
         }
+        let Some((next, waker)) = queue.behind.pop_first() else {
+            entry.remove();
+            return;
+        };
+        queue.front = next;
         drop(queues);
-        if let Some(Some(waker)) = next {
-            waker.wake();
-        }
+        waker.into_iter().for_each(Waker::wake);
     }
 }

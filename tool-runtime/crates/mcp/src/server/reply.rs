@@ -1,6 +1,10 @@
 //! Responses, written straight into a transport's buffer.
 
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+use tool_runtime_core::json::write_string;
 use tool_runtime_core::{Actions, BoxFuture, Content, Output, ToolError};
 
 use super::fault::{Fault, FaultKind};
@@ -120,7 +124,7 @@ fn write_output(out: &mut Vec<u8>, revision: Revision, output: &Output) {
         if json.starts_with('"') {
             out.extend_from_slice(json.as_bytes());
         } else {
-            put(out, json);
+            write_string(json, |part| out.extend_from_slice(part.as_bytes()));
         }
         out.push(b'}');
     }
@@ -146,16 +150,27 @@ fn write_output(out: &mut Vec<u8>, revision: Revision, output: &Output) {
 }
 
 fn write_actions(out: &mut Vec<u8>, actions: &Actions) {
-    let shown = json!({
-        "escalate": actions.escalate,
-        "transferToAgent": actions.transfer_to_agent,
-        "skipSummarization": actions.skip_summarization,
-        "artifactDelta": actions.artifact_delta,
-        // Values stay on the server: state is where tools keep what the client must not see.
-        "stateKeys": actions.state_delta.keys().filter(|key| !key.starts_with("app:")).collect::<Vec<_>>(),
-    });
-    out.extend_from_slice(br#","_meta":"#);
-    put(out, &json!({ "tool-runtime/actions": shown }));
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Shown<'a> {
+        artifact_delta: &'a BTreeMap<String, u64>,
+        escalate: bool,
+        skip_summarization: bool,
+        state_keys: Vec<&'a String>,
+        transfer_to_agent: Option<&'a str>,
+    }
+    // Values stay on the server: state is where tools keep what the client must not see.
+    let keys = actions.state_delta.keys();
+    let shown = Shown {
+        artifact_delta: &actions.artifact_delta,
+        escalate: actions.escalate,
+        skip_summarization: actions.skip_summarization,
+        state_keys: keys.filter(|key| !key.starts_with("app:")).collect(),
+        transfer_to_agent: actions.transfer_to_agent.as_deref(),
+    };
+    out.extend_from_slice(br#","_meta":{"tool-runtime/actions":"#);
+    put(out, &shown);
+    out.push(b'}');
 }
 
 fn write_error(out: &mut Vec<u8>, error: &ToolError) {

@@ -9,6 +9,7 @@ mod document;
 mod exact;
 mod node;
 mod parse;
+mod string;
 mod syntax_error;
 mod view;
 
@@ -16,5 +17,6 @@ pub use decimal::Decimal;
 pub use document::Document;
 pub use node::{Node, Span};
 pub use parse::MAX_NESTING;
+pub use string::write_string;
 pub use syntax_error::SyntaxError;
 pub use view::Json;

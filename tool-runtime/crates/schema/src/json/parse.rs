@@ -340,7 +340,7 @@ impl Parser<'_> {
 
 /// The position of the first quote, backslash or control character, or the end.
 #[inline(always)]
-fn end_of_plain_text(bytes: &[u8], mut at: usize) -> usize {
+pub(super) fn end_of_plain_text(bytes: &[u8], mut at: usize) -> usize {
     const ONES: u64 = u64::MAX / 0xFF;
     let bytes_below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
     let bytes_equal = |word: u64, byte: u8| bytes_below(word ^ (ONES * u64::from(byte)), 1);
