@@ -1,6 +1,7 @@
 //! Provider dialects, tool search and rig.
 
 mod hostile;
+mod order;
 #[cfg(feature = "rig")]
 mod rig;
 mod schemas;

@@ -157,6 +157,7 @@ fn policy(tool: &Tool, policy: &Policy) -> Option<TokenStream> {
         rate_limit_per_user,
         cache,
         blocking,
+        audit,
     } = *policy;
     let [timeout, cache] = [timeout, cache].map(|time| optional(time.map(duration)));
     let [overall, per_user] =
@@ -164,7 +165,7 @@ fn policy(tool: &Tool, policy: &Policy) -> Option<TokenStream> {
     (*policy != Policy::NONE).then(|| {
         quote!(policy: #runtime::Policy {
             confirm: #confirm, timeout: #timeout, retries: #retries, rate_limit: #overall,
-            rate_limit_per_user: #per_user, cache: #cache, blocking: #blocking,
+            rate_limit_per_user: #per_user, cache: #cache, blocking: #blocking, audit: #audit,
         },)
     })
 }

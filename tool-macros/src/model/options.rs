@@ -48,6 +48,8 @@ options!(ToolOptions {
     cache: Option<LitStr>,
     /// `blocking`
     blocking: Option<bool>,
+    /// `audit`
+    audit: Option<bool>,
     /// `implements = path::to::definition`
     implements: Option<Path>,
     /// `server`

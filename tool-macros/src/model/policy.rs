@@ -19,6 +19,7 @@ pub fn read(options: &ToolOptions, written: &Written, faults: &mut Faults) -> (H
     let policy = Policy {
         confirm: options.confirm.unwrap_or_default(),
         blocking: options.blocking.unwrap_or_default(),
+        audit: options.audit.unwrap_or_default(),
         timeout: faults.check(options.timeout.as_ref(), duration),
         retries: (faults.check(options.retries.as_ref(), retries)).unwrap_or_default(),
         rate_limit: faults.check(options.rate_limit.as_ref(), rate),

@@ -19,6 +19,8 @@ pub struct Policy {
     pub cache: Option<Duration>,
     /// Run on a thread of its own, so that heavy or blocking work holds up no other call.
     pub blocking: bool,
+    /// Put every call on the audit trail, and not only those that ask for consent or are refused.
+    pub audit: bool,
 }
 
 /// At most `calls` in any stretch of `per`.
@@ -74,6 +76,7 @@ impl Policy {
         rate_limit_per_user: None,
         cache: None,
         blocking: false,
+        audit: false,
     };
 
     /// What a tool with these hints cannot have.

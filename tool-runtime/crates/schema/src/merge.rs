@@ -18,11 +18,10 @@ pub fn merge(schema: &mut Map<String, Value>, other: Map<String, Value>) -> Map<
             }
             ("properties", Some(Value::Object(ours)), Value::Object(theirs)) => {
                 for (name, theirs) in theirs {
-                    let merged = match ours.remove(&name) {
-                        Some(ours) if ours != theirs => both(ours, theirs),
-                        _ => theirs,
-                    };
-                    ours.insert(name, merged);
+                    match ours.get_mut(&name) {
+                        Some(ours) if *ours != theirs => *ours = both(ours.take(), theirs),
+                        _ => drop(ours.insert(name, theirs)),
+                    }
                 }
             }
             (name, Some(ours), value) if *ours == value || LABELS.contains(&name) => {}
@@ -37,7 +36,7 @@ pub fn distinct(values: impl IntoIterator<Item = Value>) -> Vec<Value> {
     let mut seen = HashSet::new();
     values
         .into_iter()
-        .filter(|value| seen.insert(value.to_string()))
+        .filter(|value| seen.insert(value.clone()))
         .collect()
 }
 

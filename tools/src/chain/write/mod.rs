@@ -135,7 +135,10 @@ impl<'a> Writer<'a> {
 
     fn intent(self, plan: &Plan) -> B256 {
         let caller = self.ctx.caller();
-        keccak256(json!([caller.app_id(), caller.user_id(), plan.action, plan.call]).to_string())
+        let mut intent = json!([caller.app_id(), caller.user_id(), plan.action, plan.call]);
+        // The hash is stored, so it must not depend on the order of any fields.
+        intent.sort_all_objects();
+        keccak256(intent.to_string())
     }
 
     /// Verifies the outcome. `least_proceeds` is `None` for the transaction of an earlier call.

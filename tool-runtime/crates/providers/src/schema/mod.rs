@@ -131,17 +131,21 @@ fn plain_root(original: &Value, references: &mut References<'_>, losses: &mut Lo
         let Some(value) = root.remove(keyword) else {
             continue;
         };
-        let mut offered = std::collections::BTreeMap::<_, Vec<_>>::new();
+        let mut offered = Schema::new();
         for branch in value.as_array().into_iter().flatten() {
             let inside = resolved(branch.clone()).remove("properties");
             for (name, property) in inside.map(shapes::to_schema).unwrap_or_default() {
-                offered.entry(name).or_default().push(property);
+                if let Value::Array(options) = offered.entry(name).or_insert_with(|| json!([])) {
+                    options.push(property);
+                }
             }
         }
         for (name, options) in offered {
-            properties
-                .entry(name)
-                .or_insert_with(|| shapes::union(options));
+            if let Value::Array(options) = options {
+                properties
+                    .entry(name)
+                    .or_insert_with(|| shapes::union(options));
+            }
         }
         losses.describe(&mut root, "", keyword, &value);
     }
