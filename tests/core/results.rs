@@ -107,3 +107,15 @@ fn a_wrapped_tool_error_keeps_its_kind() {
         (ErrorKind::Denied, "could not pay: no consent")
     );
 }
+
+#[test]
+fn text_is_written_as_serde_json_writes_it() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for length in 0..200 {
+        let letter =
+            |_| [random.char('\0'..'\u{80}'), random.char(..), 'a', 'b'][random.usize(..4)];
+        let text: String = (0..length).map(letter).collect();
+        let written = tool_runtime::Output::serialize(&text).unwrap();
+        assert_eq!(written.json(), serde_json::to_string(&text).unwrap());
+    }
+}

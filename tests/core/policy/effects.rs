@@ -157,3 +157,23 @@ async fn memory_keeps_only_the_latest_results_but_every_key() {
         (ErrorKind::LimitExceeded, Effect::Done, 9)
     );
 }
+
+/// Is cut off after it has acted.
+#[tool(timeout = "1s")]
+async fn overstay(ctx: &ToolContext) {
+    ctx.if_interrupted(ToolError::failed("paid in 0xabc").with_effect(Effect::Done));
+    std::future::pending().await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repeat_is_told_what_a_cut_off_call_is_known_to_have_done() {
+    let (registry, _) = counted(discover!(self));
+    for _ in 0..2 {
+        let call = Call::new("overstay", "{}").idempotency_key("k");
+        let error = registry.run(call).await.unwrap_err();
+        assert_eq!(
+            (error.message(), error.effect()),
+            ("paid in 0xabc", Effect::Done)
+        );
+    }
+}

@@ -143,3 +143,24 @@ async fn a_timeout_names_the_lock_that_was_waited_for() {
         );
     }
 }
+
+/// Takes the lock, and calls on.
+#[tool(timeout = "5s")]
+async fn keeper(
+    path: Vec<String>,
+    #[inject] itself: &Itself,
+    ctx: &ToolContext,
+) -> Result<Output, ToolError> {
+    let _held = ctx.lock("kept").await?;
+    itself.relay(&path, |call| call).await
+}
+
+#[tokio::test]
+async fn a_lock_is_not_taken_again_from_another_thread() {
+    let itself = Itself::default();
+    itself.build(discover!(self));
+    let error = follow(&itself, "keeper worker keeper count")
+        .await
+        .unwrap_err();
+    assert!(error.message().contains("already holds"), "{error}");
+}

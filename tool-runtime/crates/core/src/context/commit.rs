@@ -1,6 +1,7 @@
 //! Stores everything that a call wrote, in one transaction.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::state::{self, Stored, Write};
@@ -58,7 +59,7 @@ impl ToolContext {
             artifacts,
             memories,
             mut actions,
-        } = std::mem::take(&mut self.staged);
+        } = std::mem::take(&mut **self.staged);
         let mut relied_on = std::mem::take(&mut locked(&state.reads).relied_on);
         // A session's writers take turns and only they reach its `temp:` values, so those are never stale.
         relied_on.retain(|key, _| !state::is_temporary(key));
@@ -96,7 +97,9 @@ impl ToolContext {
 
     /// Whether a commit would do anything.
     pub(crate) fn has_staged(&self) -> bool {
-        self.has_writes() || !self.staged.state.writes.is_empty() || !self.staged.actions.is_empty()
+        LazyLock::get(&self.staged).is_some_and(|staged| {
+            self.has_writes() || !staged.state.writes.is_empty() || !staged.actions.is_empty()
+        })
     }
 
     /// Whether a commit would write to the store.
@@ -106,7 +109,7 @@ impl ToolContext {
             artifacts,
             memories,
             ..
-        } = &self.staged;
+        } = &**self.staged;
         !(state.writes.keys().all(state::is_temporary)
             && artifacts.is_empty()
             && memories.is_empty())
@@ -114,7 +117,7 @@ impl ToolContext {
 
     /// Forgets what a failed attempt read and wrote.
     pub(crate) fn discard(&mut self) {
-        self.staged = Staged::default();
+        self.staged = LazyLock::default();
         self.forget_released_locks();
     }
 }

@@ -90,9 +90,14 @@ impl Dialogue {
         round.open = round.open.take().or(open);
     }
 
-    /// How many entries of earlier runs this one had no use for.
-    pub(super) fn unused(&self) -> usize {
-        locked(&self.0).unused.len()
+    pub(super) fn has_unused(&self) -> bool {
+        !locked(&self.0).unused.is_empty()
+    }
+
+    /// How many answers of earlier runs this one had no use for.
+    pub(super) fn stale_answers(&self) -> usize {
+        let is_answer = |entry: &&Entry| matches!(entry, Entry::Answered { .. });
+        locked(&self.0).unused.iter().filter(is_answer).count()
     }
 
     /// Makes everything said so far, and `entries`, available to the next run.

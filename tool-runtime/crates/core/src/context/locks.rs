@@ -26,11 +26,16 @@ impl ToolContext {
     /// from the holder.
     pub async fn lock(&self, name: &str) -> Result<Lock, ToolError> {
         let branch = current_branch().await;
-        let mut runs = self.run.lineage();
-        if runs.any(|run| {
-            run.status
-                .with_locks(|locks| locks.is_held_by(name, branch))
-        }) {
+        // Beyond a thread of its own, a call's waker says nothing of which branch made it.
+        let mut own_branch = Some(branch);
+        let is_held = self.run.lineage().any(|run| {
+            let is_held = run
+                .status
+                .with_locks(|locks| locks.is_held_by(name, own_branch));
+            own_branch.take_if(|_| run.is_blocking());
+            is_held
+        });
+        if is_held {
             return Err(ToolError::failed(format!(
                 "this call already holds the lock {:?}, and would wait for itself",
                 excerpt(name, 100)
@@ -131,9 +136,12 @@ impl Locks {
         fences.collect()
     }
 
-    fn is_held_by(&self, name: &str, branch: Branch) -> bool {
+    /// By `branch`, or with none, by any.
+    fn is_held_by(&self, name: &str, branch: Option<Branch>) -> bool {
         self.claims.iter().any(|claim| {
-            claim.is_for(name, branch) && claim.stage == Stage::Held && !claim.has_siblings
+            claim.is_for(name, branch.unwrap_or(claim.branch))
+                && claim.stage == Stage::Held
+                && !claim.has_siblings
         })
     }
 

@@ -16,7 +16,7 @@ mod state;
 mod status;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::Serialize;
 
@@ -58,7 +58,8 @@ use crate::store::Store;
 pub struct ToolContext {
     caller: Caller,
     store: Store,
-    staged: commit::Staged,
+    /// Made when first used, which many calls never do.
+    staged: LazyLock<Box<commit::Staged>>,
     run: Arc<Run>,
     pub(crate) call_id: Option<String>,
     pub(crate) idempotency_key: Option<String>,
@@ -77,7 +78,8 @@ impl ToolContext {
         let run = Run::new(Setup {
             tool: "this tool".into(),
             is_approved: false,
-            holds_up_others: false,
+            has_turn: false,
+            is_blocking: false,
             is_in_registry: false,
             parent: None,
             dialogue: None,
@@ -90,7 +92,7 @@ impl ToolContext {
         Self {
             caller,
             store,
-            staged: commit::Staged::default(),
+            staged: LazyLock::default(),
             call_id: None,
             idempotency_key: None,
             progress: None,

@@ -39,8 +39,8 @@ pub(crate) struct Run {
 pub(crate) struct Setup {
     pub(crate) tool: Arc<str>,
     pub(crate) is_approved: bool,
-    /// Whether it has its session's turn or a thread of its own.
-    pub(crate) holds_up_others: bool,
+    pub(crate) has_turn: bool,
+    pub(crate) is_blocking: bool,
     /// False for a context made by hand, which nothing could repeat.
     pub(crate) is_in_registry: bool,
     pub(crate) parent: Option<Arc<Run>>,
@@ -51,7 +51,7 @@ pub(crate) struct Setup {
 struct State {
     used: Vec<Entry>,
     /// Consent was given to the call as a whole.
-    is_admitted: bool,
+    has_consent: bool,
     /// Consent was given while the tool ran, so it may have had its effect.
     may_have_acted: bool,
     /// A refusal that the tool has not waited for anything since.
@@ -112,9 +112,9 @@ impl Run {
     }
 
     /// Asks whether the call as a whole may go ahead.
-    pub(crate) async fn admit(&self, caller: &Caller) -> Result<(), ToolError> {
+    pub(crate) async fn consent_to_call(&self, caller: &Caller) -> Result<(), ToolError> {
         let verdict = self.consent(caller, None, Assurance::Routine).await;
-        locked(&self.state).is_admitted = verdict.is_ok();
+        locked(&self.state).has_consent = verdict.is_ok();
         verdict
     }
 
@@ -207,7 +207,7 @@ impl Run {
         self.setup.is_in_registry
             && self
                 .lineage()
-                .any(|run| run.setup.holds_up_others || run.status.has_locks())
+                .any(|run| run.setup.has_turn || run.is_blocking() || run.status.has_locks())
     }
 
     /// This run, and then those that it was called from.
@@ -240,6 +240,10 @@ impl Run {
         })
     }
 
+    pub(super) fn is_blocking(&self) -> bool {
+        self.setup.is_blocking
+    }
+
     pub(super) fn is_in_registry(&self) -> bool {
         self.setup.is_in_registry
     }
@@ -259,11 +263,14 @@ impl Run {
 
     /// The outcome of this call in an earlier run of the call that it is nested in.
     pub(crate) fn earlier_outcome(&self, id: impl FnOnce() -> String) -> Option<Outcome> {
-        self.setup.dialogue.as_ref().filter(|d| d.unused() > 0)?;
+        self.setup
+            .dialogue
+            .as_ref()
+            .filter(|dialogue| dialogue.has_unused())?;
         let id = id();
         match self.recall(|entry| matches!(entry, Entry::Finished { call, .. } if *call == id))? {
             Entry::Finished { outcome, .. } => {
-                locked(&self.state).is_admitted = true;
+                locked(&self.state).has_consent = true;
                 Some(outcome)
             }
             _ => None,
@@ -294,7 +301,7 @@ impl Run {
         } = &self.setup;
         let did_nothing = matches!(result, Err(error) if error.effect() == Effect::Nothing);
         let has_acted =
-            (own.is_admitted || own.may_have_acted) && own.suspension.is_none() && !did_nothing;
+            (own.has_consent || own.may_have_acted) && own.suspension.is_none() && !did_nothing;
         if has_acted && (parent.is_some() || dialogue.is_some()) {
             // This replaces its answers, which would otherwise approve a second such call.
             let (call, outcome) = (id(), Outcome::of(result.as_ref()));
@@ -321,7 +328,7 @@ impl Run {
         if own.refusal.is_some() && did_nothing {
             outer.refusal = own.refusal;
         }
-        if self.status.has_asked() || own.is_admitted {
+        if self.status.has_asked() || own.has_consent {
             parent.status.note_question();
         }
         let Some(inner) = own.suspension else {
@@ -354,7 +361,7 @@ impl Suspension {
             let answer = answering.await;
             self.used.push(Entry::Answered { question, answer });
         }
-        if dialogue.unused() >= MAX_STALE_ANSWERS {
+        if dialogue.stale_answers() >= MAX_STALE_ANSWERS {
             let message = format!(
                 "{} needs consent, and its terms changed each time that they were answered",
                 self.tool

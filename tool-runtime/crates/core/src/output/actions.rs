@@ -29,8 +29,13 @@ pub struct Actions {
 
 impl Actions {
     /// Whether the call asked for nothing and changed nothing.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        *self == Self::NONE
+        !(self.escalate || self.skip_summarization || self.transfer_to_agent.is_some())
+            && self.state_delta.is_empty()
+            && self.state_removed.is_empty()
+            && self.artifact_delta.is_empty()
+            && self.artifacts_removed.is_empty()
     }
 
     pub(crate) const NONE: Self = Self {

@@ -74,7 +74,7 @@ impl Output {
     }
 
     pub(crate) fn with_actions(mut self, actions: Actions) -> Self {
-        if actions != Actions::NONE {
+        if !actions.is_empty() {
             self.extras.get_or_insert_default().actions = actions;
         }
         self

@@ -123,7 +123,7 @@ impl Pipeline<'_> {
         loop {
             let run = self.new_run(nested, dialogue.clone());
             let result = self.in_turn(&run, is_first).await;
-            let suspension = match run.end(&result, || self.call_id()) {
+            let suspension = match run.end(&result, || self.call_fingerprint()) {
                 Ending::Finished => return (result, false),
                 Ending::WithParent => return (result, true),
                 Ending::Waiting(suspension) => suspension,
@@ -162,7 +162,7 @@ impl Pipeline<'_> {
         if may_ask && self.request.caller.can_be_asked() {
             run.show(self.request.arguments.to_document());
         }
-        let earlier = run.earlier_outcome(|| self.call_id());
+        let earlier = run.earlier_outcome(|| self.call_fingerprint());
         if let Some(result) = earlier.and_then(|outcome| outcome.into_result()) {
             return result;
         }
@@ -223,7 +223,7 @@ impl Pipeline<'_> {
         if let Some(limiter) = &self.registered.limiter {
             limiter.check(caller)?;
         }
-        let asking = pin!(run.admit(caller));
+        let asking = pin!(run.consent_to_call(caller));
         unless_cancelled(self.cancellation(), run.drive(asking)).await?
     }
 
@@ -239,6 +239,9 @@ impl Pipeline<'_> {
             Err(_) if run.is_suspended() => run.keep_claim(guard.key()),
             Err(Failure::Ended(error)) if self.registered.may_retry(error) => guard.release().await,
             Err(Failure::Ended(error)) => guard.record(Err(error)).await,
+            Err(Failure::CutOff(error)) if error.effect() == Effect::Done => {
+                guard.record(Err(error)).await
+            }
             Err(Failure::CutOff(_)) => {}
         }
     }
@@ -363,7 +366,8 @@ impl Pipeline<'_> {
         Run::new(Setup {
             tool: self.registered.name.clone(),
             is_approved: self.registered.is_approved,
-            holds_up_others: tool.context_use() == ContextUse::Write || policy.blocking,
+            has_turn: tool.context_use() == ContextUse::Write,
+            is_blocking: policy.blocking,
             is_in_registry: true,
             parent: nested.map(Nested::parent),
             dialogue,
@@ -406,7 +410,7 @@ impl Pipeline<'_> {
     }
 
     /// Stands for the tool, its arguments and whom it runs for.
-    fn call_id(&self) -> String {
+    fn call_fingerprint(&self) -> String {
         format!("{} {:?}", self.call_hash(), self.request.caller)
     }
 }

@@ -140,7 +140,7 @@ fn cancelled() -> ToolError {
     ToolError::new(ErrorKind::Cancelled, "the call was cancelled")
 }
 
-/// Queues a panic into that call's error.
+/// Turns a panic into that call's error.
 #[inline]
 pub(crate) fn isolated<F>(mut run: F) -> impl Future<Output = F::Output>
 where

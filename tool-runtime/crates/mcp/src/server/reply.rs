@@ -1,8 +1,5 @@
 //! Responses, written straight into a transport's buffer.
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
 use serde_json::Value;
 use tool_runtime_core::json::write_string;
 use tool_runtime_core::{Actions, BoxFuture, Content, Output, ToolError};
@@ -150,27 +147,22 @@ fn write_output(out: &mut Vec<u8>, revision: Revision, output: &Output) {
 }
 
 fn write_actions(out: &mut Vec<u8>, actions: &Actions) {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Shown<'a> {
-        artifact_delta: &'a BTreeMap<String, u64>,
-        escalate: bool,
-        skip_summarization: bool,
-        state_keys: Vec<&'a String>,
-        transfer_to_agent: Option<&'a str>,
-    }
+    out.extend_from_slice(br#","_meta":{"tool-runtime/actions":{"artifactDelta":"#);
+    put(out, &actions.artifact_delta);
+    out.extend_from_slice(br#","escalate":"#);
+    put(out, &actions.escalate);
+    out.extend_from_slice(br#","skipSummarization":"#);
+    put(out, &actions.skip_summarization);
+    out.extend_from_slice(br#","transferToAgent":"#);
+    put(out, &actions.transfer_to_agent);
     // Values stay on the server: state is where tools keep what the client must not see.
     let keys = actions.state_delta.keys();
-    let shown = Shown {
-        artifact_delta: &actions.artifact_delta,
-        escalate: actions.escalate,
-        skip_summarization: actions.skip_summarization,
-        state_keys: keys.filter(|key| !key.starts_with("app:")).collect(),
-        transfer_to_agent: actions.transfer_to_agent.as_deref(),
-    };
-    out.extend_from_slice(br#","_meta":{"tool-runtime/actions":"#);
-    put(out, &shown);
-    out.push(b'}');
+    out.extend_from_slice(br#","stateKeys":"#);
+    put(
+        out,
+        &Vec::from_iter(keys.filter(|key| !key.starts_with("app:"))),
+    );
+    out.extend_from_slice(b"}}");
 }
 
 fn write_error(out: &mut Vec<u8>, error: &ToolError) {
