@@ -86,6 +86,33 @@ fn list_is_sorted_and_says_what_would_turn_a_tool_on() {
 }
 
 #[test]
+fn a_form_is_filled_in_at_a_terminal_and_by_nothing_else() {
+    let mut terminal = on_terminal(&["call", "triage", "--yes"]);
+    for (shown, typed) in [
+        ("days: ", ""),
+        ("required", "31"),
+        ("30", "3"),
+        ("urgent (y/n) [false]: ", "y"),
+    ] {
+        terminal.exp_string(shown).unwrap();
+        terminal.send_line(typed).unwrap();
+    }
+    terminal.exp_string(r#""days": 3"#).unwrap();
+    terminal.exp_string(r#""urgent": true"#).unwrap();
+
+    let mut terminal = on_terminal(&["call", "triage"]);
+    terminal.exp_string("days: ").unwrap();
+    terminal.send_control('d').unwrap();
+    terminal.exp_string("the user declined").unwrap();
+
+    for tool in ["triage", "log_in"] {
+        let piped = run_with_input(&["call", tool, "--yes", "--approve", tool], b"3\ny\n");
+        assert_eq!(piped.error_kind(), "cannot_ask");
+        assert!(!piped.out.contains("--confirm "));
+    }
+}
+
+#[test]
 fn subsets_go_before_or_after_the_command() {
     assert_eq!(
         run(&["--only", "pay,add", "list", "--json"]).names(),

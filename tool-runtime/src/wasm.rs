@@ -12,10 +12,12 @@
 //! }
 //! ```
 
-use js_sys::{Function, Promise};
+use js_sys::{Function, JSON, Promise};
+use serde_json::json;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
+use crate::frontend::{Answer, Question, Respondent};
 use crate::{
     Approver, Call, Caller, Cancellation, ConsentRequest, Decision, Registry, ToolError,
     client_answer,
@@ -31,6 +33,21 @@ export interface CallOptions {
     signal?: AbortSignal;
     /** Asked when a tool needs consent. Anything but `true` is a refusal. */
     approve?: (request: ConsentRequest) => boolean | Promise<boolean>;
+    /** Asked when a tool has a form. Gives the fields' values, or nothing to decline. */
+    fill?: (form: FormRequest) => object | null | undefined | Promise<object | null | undefined>;
+    /** Asked when a tool sends the user to a web page. Anything but `true` is a refusal. */
+    open?: (page: PageRequest) => boolean | Promise<boolean>;
+}
+
+export interface FormRequest {
+    message: string;
+    /** A flat JSON Schema. */
+    schema: { [keyword: string]: any };
+}
+
+export interface PageRequest {
+    message: string;
+    url: string;
 }
 
 export interface ConsentRequest {
@@ -61,6 +78,10 @@ extern "C" {
     fn signal(this: &CallOptions) -> Option<AbortSignal>;
     #[wasm_bindgen(method, getter)]
     fn approve(this: &CallOptions) -> Option<Function>;
+    #[wasm_bindgen(method, getter)]
+    fn fill(this: &CallOptions) -> Option<Function>;
+    #[wasm_bindgen(method, getter)]
+    fn open(this: &CallOptions) -> Option<Function>;
 
     type AbortSignal;
     #[wasm_bindgen(method, getter)]
@@ -147,6 +168,10 @@ fn read_call(
     if let Some(approve) = options.approve() {
         caller = caller.approver(JsApprover(approve));
     }
+    let (fill, open) = (options.fill(), options.open());
+    if fill.is_some() || open.is_some() {
+        caller = caller.respondent(JsUser { fill, open });
+    }
     let mut call = Call::new(name, json).caller(caller);
     if let Some(id) = text("id", &options.id())? {
         call = call.id(id);
@@ -210,11 +235,13 @@ impl JsApprover {
         ] {
             js_sys::Reflect::set(&shown, &key.into(), &value.into())?;
         }
-        JsFuture::from(Promise::resolve(
-            &self.0.call1(&JsValue::UNDEFINED, &shown)?,
-        ))
-        .await
+        call_back(&self.0, &shown).await
     }
+}
+
+async fn call_back(callback: &Function, shown: &JsValue) -> Result<JsValue, JsValue> {
+    let returned = callback.call1(&JsValue::UNDEFINED, shown)?;
+    JsFuture::from(Promise::resolve(&returned)).await
 }
 
 impl Approver for JsApprover {
@@ -224,5 +251,42 @@ impl Approver for JsApprover {
             Ok(_) => Decision::Deny,
             Err(_) => Decision::CannotAsk("the `approve` callback failed"),
         }
+    }
+}
+
+/// The callbacks for forms and pages.
+struct JsUser {
+    fill: Option<Function>,
+    open: Option<Function>,
+}
+
+impl Respondent for JsUser {
+    async fn answer(&self, question: &Question) -> Answer {
+        let (name, callback, shown) = match question {
+            Question::Form(form) => {
+                let shown = json!({ "message": form.to_string(), "schema": form.schema() });
+                ("fill", self.fill.as_ref(), shown)
+            }
+            Question::Page(page) => {
+                let shown = json!({ "message": page.to_string(), "url": page.url() });
+                ("open", self.open.as_ref(), shown)
+            }
+            _ => ("approve", None, json!({})),
+        };
+        let Some(callback) = callback else {
+            return Answer::Unavailable(format!("the call has no `{name}` callback"));
+        };
+        let answer = async {
+            let given = call_back(callback, &JSON::parse(&shown.to_string())?).await?;
+            Ok::<_, JsValue>(match question {
+                Question::Form(_) if given.is_object() => {
+                    Answer::Accept(JSON::stringify(&given)?.as_string())
+                }
+                Question::Page(_) if given.as_bool() == Some(true) => Answer::Accept(None),
+                _ => Answer::Decline,
+            })
+        };
+        let failed = |_| Answer::Unavailable(format!("the `{name}` callback failed"));
+        answer.await.unwrap_or_else(failed)
     }
 }

@@ -3,6 +3,7 @@
 mod consent;
 mod effects;
 mod fairness;
+mod forms;
 mod idempotency;
 mod nesting;
 mod policies;

@@ -51,6 +51,20 @@ test("only `true` is consent", async () => {
   }
 });
 
+test("a form goes to `fill` and a page to `open`, never to `approve`", async () => {
+  for (const runner of [tools, await server()]) {
+    const enrol = (options: CallOptions) => callTool(runner, "enrol", {}, { approve: () => true, ...options });
+    const fill: CallOptions["fill"] = async ({ schema }) => ({ value: schema["properties"].value.maximum });
+    assert.equal(await enrol({ fill, open: ({ url }) => url === "https://school.example/" }), 255);
+    await assert.rejects(enrol({}), { kind: "cannot_ask" });
+    await assert.rejects(enrol({ fill }), { kind: "cannot_ask" });
+    await assert.rejects(enrol({ fill: () => Promise.reject(new Error("closed")) }), { kind: "cannot_ask" });
+    await assert.rejects(enrol({ fill: () => null }), { kind: "denied" });
+    await assert.rejects(enrol({ fill, open: () => false }), { kind: "denied" });
+    await assert.rejects(enrol({ fill: () => ({ value: 256 }) }), { kind: "invalid_answer" });
+  }
+});
+
 test("an object in place of JSON text is an error, not a trap", async () => {
   assert.equal(JSON.parse(await tools.call("count", {} as never)).error.kind, "invalid_arguments");
 });

@@ -5,9 +5,6 @@ server:
   - tools-call-with-logging
   # Sampling
   - tools-call-sampling
-  # Elicitation other than consent: forms with fields
-  - elicitation-sep1034-defaults
-  - elicitation-sep1330-enums
   # Resources
   - resources-list
   - resources-read-binary

@@ -7,9 +7,6 @@ server:
   # Roots, and sampling with roots
   - input-required-result-basic-list-roots
   - input-required-result-multiple-input-requests
-  # Elicitation other than consent: a form for the user's name, answered without request state
-  - input-required-result-basic-elicitation
-  - input-required-result-ignore-extra-params
   # Resources
   - caching:sep-2549-resources-list-caching-hints
   - caching:sep-2549-resources-templates-list-caching-hints

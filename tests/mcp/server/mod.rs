@@ -2,6 +2,7 @@
 
 mod consent;
 mod fairness;
+mod forms;
 mod http;
 mod http_guards;
 mod idle;

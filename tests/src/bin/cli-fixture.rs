@@ -127,6 +127,28 @@ async fn gamble(ctx: &ToolContext) -> Result<(), ToolError> {
     ctx.confirm_in_person("Risk everything").await
 }
 
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+struct Triage {
+    #[schemars(range(max = 30))]
+    days: u8,
+    #[serde(default)]
+    urgent: bool,
+}
+
+/// Has a form.
+#[tool]
+async fn triage(ctx: &mut ToolContext) -> Result<Triage, ToolError> {
+    ctx.ask("How soon?").await
+}
+
+/// Sends the user to a page.
+#[tool]
+async fn log_in(ctx: &ToolContext) -> Result<&'static str, ToolError> {
+    ctx.ask_to_open("Log in", "https://tracker.example/login")
+        .await?;
+    Ok("opened")
+}
+
 /// Pays each amount through a registry of its own.
 #[tool]
 async fn pay_all(amounts: Vec<u64>, ctx: &ToolContext) -> Result<Value, ToolError> {

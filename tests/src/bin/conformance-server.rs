@@ -83,9 +83,98 @@ async fn test_input_required_result_multi_round(
     Ok("confirmed twice")
 }
 
-const ASKING: [&str; 6] = [
+/// The forms, whose types are spelled as the suite wants them.
+mod forms {
+    use schemars::JsonSchema;
+    use serde::{Deserialize, Serialize};
+    use tool_runtime::{ToolContext, ToolError, tool};
+
+    #[derive(Deserialize, JsonSchema)]
+    struct UserName {
+        name: String,
+    }
+
+    /// Asks for a name.
+    #[tool]
+    async fn test_input_required_result_elicitation(
+        ctx: &ToolContext,
+    ) -> Result<String, ToolError> {
+        let UserName { name } = ctx.ask("What is your name?").await?;
+        Ok(format!("Hello, {name}!"))
+    }
+
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "lowercase")]
+    enum Status {
+        Active,
+        Inactive,
+        Pending,
+    }
+
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(default)]
+    struct Profile {
+        name: String,
+        age: u32,
+        score: f64,
+        status: Status,
+        verified: bool,
+    }
+
+    impl Default for Profile {
+        fn default() -> Self {
+            Self {
+                name: "John Doe".into(),
+                age: 30,
+                score: 95.5,
+                status: Status::Active,
+                verified: true,
+            }
+        }
+    }
+
+    /// Has a default of every kind.
+    #[tool]
+    async fn test_elicitation_sep1034_defaults(ctx: &ToolContext) -> Result<Profile, ToolError> {
+        ctx.ask("Who are you?").await
+    }
+
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "lowercase")]
+    enum Untitled {
+        Option1,
+        Option2,
+    }
+
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "lowercase")]
+    enum Titled {
+        /// # First
+        Value1,
+        /// # Second
+        Value2,
+    }
+
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(rename_all = "camelCase")]
+    struct Choices {
+        untitled_single: Untitled,
+        titled_single: Titled,
+        #[schemars(extend("enum" = ["opt1", "opt2"], "enumNames" = ["One", "Two"]))]
+        legacy_enum: String,
+        untitled_multi: Vec<Untitled>,
+        titled_multi: Vec<Titled>,
+    }
+
+    /// Has a choice of every kind.
+    #[tool]
+    async fn test_elicitation_sep1330_enums(ctx: &ToolContext) -> Result<Choices, ToolError> {
+        ctx.ask("Which?").await
+    }
+}
+
+const ASKING: [&str; 5] = [
     "test_elicitation",
-    "test_input_required_result_elicitation",
     "test_input_required_result_request_state",
     "test_input_required_result_tampered_state",
     "test_missing_capability",

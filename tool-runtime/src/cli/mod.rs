@@ -39,6 +39,7 @@ mod call;
 mod completions;
 mod console;
 mod export;
+mod form;
 #[cfg(feature = "mcp-client")]
 mod import;
 mod interrupt;

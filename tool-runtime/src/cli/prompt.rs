@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, IsTerminal, Write};
 
 use super::console::note;
+use super::form;
 use crate::frontend::{Answer, Question, Respondent};
 use parking_lot::Mutex;
 
@@ -55,29 +56,41 @@ impl Prompt {
 
 impl Respondent for Prompt {
     async fn answer(&self, question: &Question) -> Answer {
-        let Err(advice) = self.spend(question) else {
-            return Answer::Accept(None);
+        let advice = match question {
+            Question::Consent(_) => match self.spend(question) {
+                Ok(()) => return Answer::Accept(None),
+                Err(advice) => advice,
+            },
+            _ => "run it in a terminal; `--yes` and `--confirm` only give consent".to_owned(),
         };
         // A pipe is never taken for a person: `yes |` and left-over arguments approve nothing.
         if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
             note(question);
             return Answer::Unavailable(advice);
         }
-        let text = format!("{question}\n[y/N] ");
+        let question = question.clone();
         // Not `spawn_blocking`: after Ctrl-C the runtime would wait for the answer before it exits.
         let (tell, answer) = tokio::sync::oneshot::channel();
-        std::thread::spawn(move || tell.send(ask(&text)));
+        std::thread::spawn(move || tell.send(ask(&question)));
         match answer.await {
-            Ok(Ok(true)) => Answer::Accept(None),
+            Ok(Ok(answer)) => answer,
             _ => Answer::Decline,
         }
     }
 }
 
-fn ask(question: &str) -> io::Result<bool> {
+fn ask(question: &Question) -> io::Result<Answer> {
+    let text = match question {
+        Question::Form(form) => return form::fill_in(form),
+        Question::Page(_) => format!("{question}\nOpen that page yourself. Go on? [y/N] "),
+        _ => format!("{question}\n[y/N] "),
+    };
     // Locked first, so that two questions take turns.
     let input = io::stdin().lock();
-    io::stderr().write_all(question.as_bytes())?;
+    io::stderr().write_all(text.as_bytes())?;
     let answer = input.lines().next().transpose()?.unwrap_or_default();
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    Ok(match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Answer::Accept(None),
+        _ => Answer::Decline,
+    })
 }

@@ -62,6 +62,8 @@ pub mod descriptor {
 /// [`Registry`]. Ours use nothing of the core that yours cannot.
 pub mod frontend {
     pub use crate::context::dialogue::{Dialogue, Transcript};
+    pub use crate::context::form::Form;
+    pub use crate::context::page::PageRequest;
     pub use crate::context::question::{Answer, Question, Respondent};
     pub use crate::error::PendingCall;
     pub use crate::fair_share::{FairShare, Share};

@@ -177,16 +177,19 @@ impl Caller {
 
     /// Puts a question to the first of the approver, the respondent and the dialogue that can take it.
     pub(super) fn answer(&self, question: Question) -> BoxFuture<'static, Answer> {
-        let Question::Consent(request) = &question;
         let parts = self.0.as_deref();
         let approver = parts.and_then(|parts| parts.approver.clone());
-        if let Some(approver) = approver.filter(|approver| approver.may_decide(request)) {
+        if let Question::Consent(request) = &question
+            && let Some(approver) = approver.filter(|approver| approver.may_decide(request))
+        {
             return approver.decide(request.clone());
         }
         match parts.and_then(|parts| parts.respondent.clone()) {
             Some(respondent) => respondent.answer(question),
-            None if self.own_dialogue().is_some() => Box::pin(ready(Answer::Later)),
-            None => Box::pin(ready(request.assurance.nobody_to_ask())),
+            None if (self.own_dialogue()).is_some_and(|dialogue| dialogue.takes(&question)) => {
+                Box::pin(ready(Answer::Later))
+            }
+            None => Box::pin(ready(question.nobody_to_ask())),
         }
     }
 

@@ -164,7 +164,7 @@ impl fmt::Display for ConsentRequest {
 }
 
 /// Spells out the characters that could move a cursor, reorder text or hide in it.
-fn write_visibly(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+pub(super) fn write_visibly(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     text.chars().try_for_each(|letter| {
         let hidden = matches!(letter,
             '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'

@@ -14,7 +14,14 @@ use crate::sync::locked;
 /// and [`open_question`](Self::open_question) has something, ask that, add the answer to the
 /// transcript, and repeat the call with [`Dialogue::resume`].
 #[derive(Clone, Debug, Default)]
-pub struct Dialogue(Arc<Mutex<Round>>);
+pub struct Dialogue(Arc<Mutex<Round>>, Lacks);
+
+/// What the front end cannot show.
+#[derive(Clone, Copy, Debug, Default)]
+struct Lacks {
+    forms: bool,
+    pages: bool,
+}
 
 /// One run of the call.
 #[derive(Debug, Default)]
@@ -37,6 +44,11 @@ pub(super) enum Entry {
         question: String,
         answer: Answer,
     },
+    /// An answer that came before its form was shown.
+    Prefilled {
+        form: String,
+        answer: Answer,
+    },
     /// A nested call that was given consent and ran, and so must not run again.
     Finished {
         call: String,
@@ -54,6 +66,24 @@ impl Transcript {
         let question = question.into();
         self.0.push(Entry::Answered { question, answer });
     }
+
+    /// Answers the next form of this [name](super::form::Form::name), whatever its message. Since
+    /// it never gives consent, it can be taken from a client that has not been asked.
+    pub fn prefill(&mut self, form: impl Into<String>, answer: Answer) {
+        let form = form.into();
+        self.0.push(Entry::Prefilled { form, answer });
+    }
+}
+
+impl Entry {
+    /// Whether this answers `asked`, whose id is `id`.
+    pub(super) fn answers(&self, asked: &Question, id: &str) -> bool {
+        match (self, asked) {
+            (Self::Answered { question, .. }, _) => question == id,
+            (Self::Prefilled { form, .. }, Question::Form(asked)) => form == asked.name(),
+            _ => false,
+        }
+    }
 }
 
 impl Dialogue {
@@ -64,10 +94,36 @@ impl Dialogue {
 
     /// The dialogue of a call that is repeated with an answer.
     pub fn resume(transcript: Transcript) -> Self {
-        Self(Arc::new(Mutex::new(Round {
-            unused: transcript.0,
-            ..Round::default()
-        })))
+        Self(
+            Arc::new(Mutex::new(Round {
+                unused: transcript.0,
+                ..Round::default()
+            })),
+            Lacks::default(),
+        )
+    }
+
+    /// Says whether the front end can show a form; it can by default. If not, a tool that has one is
+    /// told that nobody can be asked.
+    #[must_use]
+    pub fn shows_forms(mut self, is_able: bool) -> Self {
+        self.1.forms = !is_able;
+        self
+    }
+
+    /// As [`shows_forms`](Self::shows_forms), for sending the user to a web page.
+    #[must_use]
+    pub fn shows_pages(mut self, is_able: bool) -> Self {
+        self.1.pages = !is_able;
+        self
+    }
+
+    pub(super) fn takes(&self, question: &Question) -> bool {
+        match question {
+            Question::Consent(_) => true,
+            Question::Form(_) => !self.1.forms,
+            Question::Page(_) => !self.1.pages,
+        }
     }
 
     /// The question that the call stopped at, if it did, and the transcript for its repeat.
@@ -110,7 +166,7 @@ impl Dialogue {
         // An answer to terms that have since changed is of no more use.
         let effects = unused
             .into_iter()
-            .filter(|entry| !matches!(entry, Entry::Answered { .. }));
+            .filter(|entry| !matches!(entry, Entry::Answered { .. } | Entry::Prefilled { .. }));
         Transcript(used.into_iter().chain(effects).collect())
     }
 }

@@ -8,6 +8,8 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 
 use super::ConsentRequest;
+use super::form::Form;
+use super::page::PageRequest;
 use crate::digest::sha256;
 use crate::platform::{BoxFuture, MaybeSend};
 
@@ -18,6 +20,10 @@ use crate::platform::{BoxFuture, MaybeSend};
 pub enum Question {
     /// May the call go ahead? The answer has no content.
     Consent(ConsentRequest),
+    /// What are these fields' values? The answer is a JSON object.
+    Form(Form),
+    /// Will the user open this web page? The answer has no content.
+    Page(PageRequest),
 }
 
 impl Question {
@@ -25,18 +31,30 @@ impl Question {
     pub fn tool(&self) -> &str {
         match self {
             Self::Consent(request) => request.tool(),
+            Self::Form(form) => form.tool(),
+            Self::Page(request) => request.tool(),
         }
     }
 
     /// A name that is the same, in any process, exactly when everything that is shown is the same.
     /// An answer counts only for the question with this name.
     pub fn id(&self) -> String {
-        match self {
-            Self::Consent(request) => {
-                let hash = sha256(&[&request.fingerprint()]);
-                format!("consent-{}", BASE64_URL_SAFE_NO_PAD.encode(hash))
-            }
-        }
+        let (kind, fingerprint) = match self {
+            Self::Consent(request) => ("consent", request.fingerprint()),
+            Self::Form(form) => ("form", form.fingerprint()),
+            Self::Page(request) => ("page", request.fingerprint()),
+        };
+        let hash = sha256(&[&fingerprint]);
+        format!("{kind}-{}", BASE64_URL_SAFE_NO_PAD.encode(hash))
+    }
+
+    pub(super) fn nobody_to_ask(&self) -> Answer {
+        let advice = match self {
+            Self::Consent(request) => return request.assurance.nobody_to_ask(),
+            Self::Form(_) => "this client cannot show its user a form",
+            Self::Page(_) => "this client cannot send its user to a web page",
+        };
+        Answer::Unavailable(advice.to_owned())
     }
 }
 
@@ -44,6 +62,8 @@ impl fmt::Display for Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Consent(request) => request.fmt(f),
+            Self::Form(form) => form.fmt(f),
+            Self::Page(request) => request.fmt(f),
         }
     }
 }

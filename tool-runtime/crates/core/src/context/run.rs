@@ -54,6 +54,8 @@ struct State {
     has_consent: bool,
     /// Consent was given while the tool ran, so it may have had its effect.
     may_have_acted: bool,
+    /// It asked for something other than consent, and went on with whatever came of that.
+    has_inquired: bool,
     /// A refusal that the tool has not waited for anything since.
     refusal: Option<ToolError>,
     suspension: Option<Suspension>,
@@ -159,12 +161,36 @@ impl Run {
         Err(refusal)
     }
 
+    /// Asks what only the user can answer, which no approval covers.
+    pub(super) async fn inquire(&self, caller: &Caller, question: Question) -> Answer {
+        self.status.note_question();
+        let answer = self.ask(caller, question).await;
+        locked(&self.state).has_inquired = true;
+        answer
+    }
+
+    /// The tool and its arguments, to which an answer is tied.
+    pub(super) fn asker(&self) -> (&str, String) {
+        let arguments = self.arguments.get();
+        let arguments = arguments.map(|arguments| arguments.root().canonical());
+        (&self.setup.tool, arguments.unwrap_or_default())
+    }
+
+    /// `error`, as that of a call that ends at its question.
+    pub(super) fn at_question(&self, error: ToolError) -> ToolError {
+        match locked(&self.state).may_have_acted {
+            true => error,
+            false => error.with_effect(Effect::Nothing),
+        }
+    }
+
     /// Never returns if the run is suspended, so a tool cannot take that for a refusal.
     async fn ask(&self, caller: &Caller, question: Question) -> Answer {
         let id = question.id();
-        let earlier = self
-            .recall(|entry| matches!(entry, Entry::Answered { question, .. } if *question == id));
-        let answer = if let Some(Entry::Answered { answer, .. }) = earlier {
+        let earlier = self.recall(|entry| entry.answers(&question, &id));
+        let answer = if let Some(Entry::Answered { answer, .. } | Entry::Prefilled { answer, .. }) =
+            earlier
+        {
             answer
         } else {
             let mut answering = caller.answer(question.clone());
@@ -300,8 +326,9 @@ impl Run {
             parent, dialogue, ..
         } = &self.setup;
         let did_nothing = matches!(result, Err(error) if error.effect() == Effect::Nothing);
-        let has_acted =
-            (own.has_consent || own.may_have_acted) && own.suspension.is_none() && !did_nothing;
+        let has_acted = (own.has_consent || own.may_have_acted || own.has_inquired)
+            && own.suspension.is_none()
+            && !did_nothing;
         if has_acted && (parent.is_some() || dialogue.is_some()) {
             // This replaces its answers, which would otherwise approve a second such call.
             let (call, outcome) = (id(), Outcome::of(result.as_ref()));

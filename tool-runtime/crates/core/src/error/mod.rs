@@ -69,8 +69,12 @@ pub enum ErrorKind {
     Timeout,
     /// The caller cancelled the call.
     Cancelled,
-    /// Consent was not given, or a hook refused the call.
+    /// Consent was not given, the user declined a form, or a hook refused the call.
     Denied,
+    /// The tool has a form or a page for the user, and nobody can be asked.
+    CannotAsk,
+    /// What the user filled in breaks the rules of the type that was asked for.
+    InvalidAnswer,
     /// Too many calls; see [`ToolError::retry_delay`].
     RateLimited,
     /// Another call changed the same state or used the same idempotency key.

@@ -13,6 +13,7 @@ mod text;
 
 pub use files::{PrivateFiles, hide_file, read_file};
 pub use redactor::Redactor;
+pub(crate) use sensitivity::snake_case;
 
 /// What stands in a secret's place.
 const REDACTED: &str = "[redacted]";

@@ -142,7 +142,7 @@ fn could_be_key(value: &str) -> bool {
 }
 
 /// The words of a name in small letters, without digits: `X-ApiKey2` becomes `x_api_key`.
-fn snake_case(name: &str) -> String {
+pub(crate) fn snake_case(name: &str) -> String {
     let (mut words, mut previous) = (String::new(), ' ');
     for letter in name.chars() {
         if letter.is_alphabetic() {

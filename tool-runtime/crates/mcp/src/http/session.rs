@@ -13,7 +13,12 @@ pub(super) const ID: HeaderName = HeaderName::from_static("mcp-session-id");
 const MAX_ID_LENGTH: usize = 64;
 
 pub(super) fn new_id(handshake: Handshake) -> HeaderValue {
-    let asking = if handshake.can_ask { "asks" } else { "mute" };
+    let asking = match (handshake.can_ask, handshake.can_open) {
+        (true, true) => "both",
+        (true, false) => "asks",
+        (false, true) => "urls",
+        (false, false) => "mute",
+    };
     let id = format!("{}.{asking}.{}", handshake.revision.name(), unguessable());
     id.try_into().expect("the id is visible ASCII")
 }
@@ -25,6 +30,7 @@ pub(super) fn resume(request: &HeaderMap) -> Result<(Option<String>, Handshake),
     let sessionless = Handshake {
         revision: revision.unwrap_or(Revision::July2026),
         can_ask: false,
+        can_open: false,
     };
     let Some(id) = request
         .get(ID)
@@ -48,6 +54,7 @@ fn read(id: &str) -> Option<Handshake> {
     let revision = Revision::from_name(revision).filter(|revision| !revision.is_modern())?;
     Some(Handshake {
         revision,
-        can_ask: asking == "asks",
+        can_ask: matches!(asking, "asks" | "both"),
+        can_open: matches!(asking, "urls" | "both"),
     })
 }

@@ -37,7 +37,7 @@ struct Exchange {
     tool: String,
     caller: Caller,
     id: String,
-    can_ask: bool,
+    terms: Handshake,
     repeat: Option<Repeat>,
     reporter: Option<Arc<Reporter>>,
 }
@@ -67,7 +67,7 @@ impl ToolCall {
                 caller = caller.respondent(LegacyUser {
                     dispatcher: dispatcher.clone(),
                     peer: peer.clone(),
-                    can_ask: terms.can_ask,
+                    terms,
                 });
             }
             let token = request.meta.progress_token.and_then(Id::read);
@@ -75,7 +75,7 @@ impl ToolCall {
                 tool: name.to_owned(),
                 caller,
                 id: id.unquoted(),
-                can_ask: terms.can_ask,
+                terms,
                 repeat: Repeat::read(request),
                 reporter: token.map(|token| Reporter::new(peer.clone(), token)),
             })
@@ -151,6 +151,10 @@ impl Exchange {
             Some(repeat) => Some(Box::pin(suspended.resume(&tool, &caller, repeat)).await?),
             None => Some(Dialogue::new()),
         };
+        let Handshake {
+            can_ask, can_open, ..
+        } = self.terms;
+        let dialogue = dialogue.map(|dialogue| dialogue.shows_forms(can_ask).shows_pages(can_open));
         let asked = dialogue
             .iter()
             .cloned()
@@ -165,7 +169,7 @@ impl Exchange {
         }
         let open = dialogue.filter(|_| outcome.is_err());
         match open.and_then(|dialogue| dialogue.open_question()) {
-            Some(open) => Box::pin(suspended.suspend(&tool, &caller, open, self.can_ask)).await,
+            Some(open) => Box::pin(suspended.suspend(&tool, &caller, open, can_ask)).await,
             None => Ok(Body::Call(revision, outcome)),
         }
     }

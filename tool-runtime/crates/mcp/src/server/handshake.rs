@@ -9,6 +9,8 @@ pub(crate) struct Handshake {
     pub(crate) revision: Revision,
     /// Whether it can put a form before its user.
     pub(crate) can_ask: bool,
+    /// Whether it can send its user to a web page.
+    pub(crate) can_open: bool,
 }
 
 impl Handshake {
@@ -20,7 +22,12 @@ impl Handshake {
                 matches!(modes.node(), Node::Object(_))
                     && (modes.get("form").is_some() || modes.get("url").is_none())
             });
-        Self { revision, can_ask }
+        let url = capabilities.and_then(|all| all.get("elicitation")?.get("url"));
+        Self {
+            revision,
+            can_ask,
+            can_open: url.is_some(),
+        }
     }
 }
 
@@ -29,6 +36,7 @@ impl Default for Handshake {
         Self {
             revision: Revision::NEWEST_LEGACY,
             can_ask: false,
+            can_open: false,
         }
     }
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use tool_runtime_core::frontend::{Answer, Question, Respondent};
 
 use super::elicitation::{ANSWER_TIME, cannot_ask, elicitation};
+use super::handshake::Handshake;
 use super::id::Id;
 use super::peer::Peer;
 use super::relay::Topic;
@@ -15,7 +16,7 @@ use super::tokens::unguessable;
 pub(super) struct LegacyUser {
     pub(super) dispatcher: Arc<Dispatcher>,
     pub(super) peer: Arc<Peer>,
-    pub(super) can_ask: bool,
+    pub(super) terms: Handshake,
 }
 
 impl Respondent for LegacyUser {
@@ -24,12 +25,21 @@ impl Respondent for LegacyUser {
             dispatcher, peer, ..
         } = self;
         let id = Id::text(&unguessable());
-        let expected = (self.can_ask).then(|| dispatcher.relay.expect(Topic::Answer, peer, &id));
+        let is_page = matches!(question, Question::Page(_));
+        let is_able = if is_page {
+            self.terms.can_open
+        } else {
+            self.terms.can_ask
+        };
+        let expected = is_able.then(|| dispatcher.relay.expect(Topic::Answer, peer, &id));
         let Some(expected) = expected.flatten() else {
             return Answer::Unavailable(cannot_ask(question));
         };
         let mut message = elicitation(question);
         (message["jsonrpc"], message["id"]) = (json!("2.0"), json!(id));
+        if is_page {
+            message["params"]["elicitationId"] = json!(unguessable());
+        }
         peer.outbox.send(&message);
         drop(message);
         tokio::select! {

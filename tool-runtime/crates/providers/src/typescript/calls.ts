@@ -27,6 +27,10 @@ export interface CallOptions {
   idempotencyKey?: string;
   /** Asked when a tool needs consent. Anything but `true` is a refusal. */
   approve?: (request: { tool: string; arguments: string; preview?: string; question: string }) => boolean | Promise<boolean>;
+  /** Asked when a tool has a form, whose schema is flat. Gives the fields' values, or nothing to decline. */
+  fill?: (form: { message: string; schema: JsonSchema }) => object | null | undefined | Promise<object | null | undefined>;
+  /** Asked when a tool sends the user to a web page. Anything but `true` is a refusal. */
+  open?: (page: { message: string; url: string }) => boolean | Promise<boolean>;
 }
 
 /** Where tools run: the `ToolRegistry` of a WebAssembly build, or what `connect` gives. */

@@ -35,12 +35,12 @@ interface Endpoint {
 
 /** Repeats a call for as long as the server has questions. Throws if an answer of the server's is lost. */
 async function callOnServer(endpoint: Endpoint, name: string, json: string, options: CallOptions): Promise<string> {
-  const { approve, signal, user, session, idempotencyKey } = options;
+  const { approve, open, signal, user, session, idempotencyKey } = options;
   // Ignoring it would put everyone's state under the token's user.
   if (user !== undefined) return failure("failed", "a server knows its user by the token; `connect` with each user's own, and leave `user` out");
   if (session !== undefined && typeof session !== "string") return failure("failed", "the option `session` must be a string");
   const _meta = {
-    "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {} } },
+    "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {}, ...(open && { url: {} }) } },
     "tool-runtime/session": session,
     "tool-runtime/idempotencyKey": idempotencyKey,
   };
@@ -51,6 +51,18 @@ async function callOnServer(endpoint: Endpoint, name: string, json: string, opti
     if (result.resultType !== "input_required") return readResult(result);
     const inputResponses: Record<string, unknown> = {};
     for (const [key, { params }] of Object.entries<any>(result.inputRequests)) {
+      if (!params._meta?.["tool-runtime/consent"]) {
+        const callback = params.mode === "url" ? "open" : "fill";
+        const unanswered = (why: string) => failure("cannot_ask", `${name} needs an answer from the user, and ${why}`);
+        if (!options[callback]) return unanswered(`the call has no \`${callback}\` callback`);
+        try {
+          inputResponses[key] = await unlessAborted(askUser(params, options), signal);
+        } catch {
+          signal?.throwIfAborted();
+          return unanswered(`the \`${callback}\` callback failed`);
+        }
+        continue;
+      }
       const request = { tool: name, arguments: json, ...params._meta?.["tool-runtime/consent"], question: params.message };
       if (!approve) return failure("denied", `${request.tool} needs consent, and the call has no \`approve\` callback`);
       try {
@@ -63,6 +75,13 @@ async function callOnServer(endpoint: Endpoint, name: string, json: string, opti
     }
     answers = { inputResponses, requestState: result.requestState };
   }
+}
+
+/** The answer to a form or a page. */
+async function askUser({ mode, message, url, requestedSchema }: any, { fill, open }: CallOptions) {
+  if (mode === "url") return { action: (await open?.({ message, url })) === true ? "accept" : "decline" };
+  const content = await fill?.({ message, schema: withPlainNumbers(requestedSchema) });
+  return content && typeof content === "object" ? { action: "accept", content } : { action: "decline" };
 }
 
 function unlessAborted<Value>(work: Value | Promise<Value>, signal?: AbortSignal): Promise<Value> {
