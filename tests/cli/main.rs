@@ -113,6 +113,11 @@ fn a_form_is_filled_in_at_a_terminal_and_by_nothing_else() {
 }
 
 #[test]
+fn the_operator_has_every_scope() {
+    assert_eq!(run(&["call", "ledger"]).json(), "balanced");
+}
+
+#[test]
 fn subsets_go_before_or_after_the_command() {
     assert_eq!(
         run(&["--only", "pay,add", "list", "--json"]).names(),

@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod access;
 mod context;
 mod limits;
 mod policy;

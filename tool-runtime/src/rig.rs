@@ -13,10 +13,10 @@ use rig_core::tool::{DynamicTool, ToolErrorKind, ToolExecutionError, ToolOutput}
 use crate::providers::portable_schema;
 use crate::{Call, Caller, Content, ErrorKind, Output, Registry, ToolError};
 
-/// The registry's present tools, for `AgentBuilder::dynamic_tools`. Their calls pass the registry's
-/// checks and policies as `caller`.
+/// The registry's present tools that `caller` may use, for `AgentBuilder::dynamic_tools`. Their calls
+/// pass the registry's checks and policies as `caller`.
 pub fn tools(registry: &Registry, caller: Caller) -> Vec<DynamicTool> {
-    let listed = registry.list();
+    let listed = registry.seen_by(&caller).list();
     let tools = listed.iter().map(|tool| {
         let definition = tool.definition();
         let (registry, caller, name) = (registry.clone(), caller.clone(), definition.name.clone());

@@ -94,11 +94,18 @@ extern "C" {
 
 /// A [`Registry`] as a JavaScript class. JSON crosses as text, which keeps every digit.
 #[wasm_bindgen]
-pub struct ToolRegistry(Registry);
+pub struct ToolRegistry(Registry, Caller);
 
 impl From<Registry> for ToolRegistry {
     fn from(registry: Registry) -> Self {
-        Self(registry)
+        Self::for_caller(&registry, Caller::new())
+    }
+}
+
+impl ToolRegistry {
+    /// The tools that `caller` may use. A call's options add to `caller`, but grant no scopes.
+    pub fn for_caller(registry: &Registry, caller: Caller) -> Self {
+        Self(registry.seen_by(&caller), caller)
     }
 }
 
@@ -130,7 +137,10 @@ impl ToolRegistry {
         options: Option<CallOptions>,
     ) -> Promise {
         let options = options.unwrap_or_else(|| js_sys::Object::new().unchecked_into());
-        let (registry, call) = (self.0.clone(), read_call(name, json, &options));
+        let (registry, call) = (
+            self.0.clone(),
+            read_call(name, json, &options, self.1.clone()),
+        );
         let abort = options.signal().map(Abort::follow);
         future_to_promise(async move {
             let result = match (call, &abort) {
@@ -151,6 +161,7 @@ fn read_call(
     name: &JsValue,
     json: &JsValue,
     options: &CallOptions,
+    mut caller: Caller,
 ) -> Result<Call<'static>, ToolError> {
     let (Some(name), Some(json)) = (name.as_string(), json.as_string()) else {
         return Err(ToolError::invalid_argument(
@@ -158,7 +169,6 @@ fn read_call(
             "give a tool's name and its arguments as JSON text",
         ));
     };
-    let mut caller = Caller::new();
     if let Some(user) = text("user", &options.user())? {
         caller = caller.user(user);
     }

@@ -8,6 +8,7 @@ mod http_guards;
 mod idle;
 mod interop;
 mod replicas;
+mod scopes;
 mod stdio;
 mod stores;
 mod two_users;

@@ -135,6 +135,12 @@ struct Triage {
     urgent: bool,
 }
 
+/// Needs a scope.
+#[tool(read_only, scopes("audit:read"))]
+async fn ledger() -> &'static str {
+    "balanced"
+}
+
 /// Has a form.
 #[tool]
 async fn triage(ctx: &mut ToolContext) -> Result<Triage, ToolError> {

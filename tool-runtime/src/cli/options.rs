@@ -77,11 +77,14 @@ impl Options {
         self
     }
 
-    /// The caller that `--app`, `--user` and `--session` describe. It has no approver.
+    /// The caller that `--app`, `--user` and `--session` describe. It has every scope, and no approver.
     pub fn caller(&self) -> Caller {
         let caller = Caller::new().app(self.app.clone().unwrap_or_else(program_name));
         let caller = self.user.iter().fold(caller, Caller::user);
-        self.session.iter().fold(caller, Caller::session)
+        self.session
+            .iter()
+            .fold(caller, Caller::session)
+            .all_scopes()
     }
 
     /// The store that `--store` names. Failing that, a SQLite file in the user's data directory

@@ -67,4 +67,5 @@ pub mod frontend {
     pub use crate::context::question::{Answer, Question, Respondent};
     pub use crate::error::PendingCall;
     pub use crate::fair_share::{FairShare, Share};
+    pub use crate::registry::InsufficientScope;
 }

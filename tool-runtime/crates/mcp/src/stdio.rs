@@ -36,7 +36,7 @@ impl Server {
         let (input, output) = (streams::reserve_input()?, streams::reserve_output()?);
         let dispatcher = Dispatcher::new(self, false);
         let peer = Arc::new(Peer::new(
-            dispatcher.caller().clone(),
+            dispatcher.caller().clone().all_scopes(),
             Some(String::new()),
             None,
         ));

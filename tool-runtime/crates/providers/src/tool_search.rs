@@ -83,7 +83,7 @@ pub(super) fn searcher(registry: &Registry) -> Registry {
             false => found.iter().map(describe).collect(),
         }))
     });
-    let searcher = registry.only([""; 0]).expect("no name is unknown");
+    let searcher = registry.companion();
     searcher.register(search).expect("the tool is sound");
     searcher
 }

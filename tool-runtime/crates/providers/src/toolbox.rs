@@ -34,18 +34,22 @@ enum Plan {
 }
 
 impl Toolbox {
-    /// Offers all of the registry's tools, as they are at each request.
+    /// Offers the registry's tools that the caller may use, as they are at each request.
     pub fn new(registry: &Registry, dialect: Dialect) -> Self {
         Self {
-            registry: registry.clone(),
+            registry: registry.seen_by(&Caller::new()),
             dialect,
             caller: Caller::new(),
             search: None,
         }
     }
 
-    /// Makes the calls as this caller: its user, its session and its approver.
+    /// Makes the calls as this caller: its user, its session, its scopes and its approver.
     pub fn caller(mut self, caller: Caller) -> Self {
+        self.registry = self.registry.seen_by(&caller);
+        if let Some(search) = &mut self.search {
+            search.searcher = tool_search::searcher(&self.registry);
+        }
         self.caller = caller;
         self
     }

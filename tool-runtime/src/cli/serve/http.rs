@@ -26,7 +26,8 @@ impl Serve {
             format!("give USER=TOKEN entries with `--tokens FILE` or in {TOKENS_VARIABLE}");
         let http = match (self.read_tokens()?, &options.token_needed_because) {
             (Some(tokens), _) => Http::new(server, tokens),
-            (None, None) => Http::local(server),
+            // Any program on this machine can connect, so it is not taken for the operator.
+            (None, None) => Http::local(server.caller(options.caller().scopes([""; 0]))),
             (None, Some(reason)) => {
                 return Err(Failure::Usage(format!(
                     "HTTP needs authentication because {reason}; {advice}"

@@ -16,7 +16,7 @@ const DEFAULT_ID: &str = "default";
 
 /// Who a call is made for, and who may approve it. Cheap to clone.
 ///
-/// The app, user and session are each `default` until set.
+/// The app, user and session are each `default` until set. It has no scopes until it is given some.
 ///
 /// ```
 /// use tool_runtime::Caller;
@@ -34,10 +34,18 @@ struct Parts {
     session: Option<String>,
     agent: Option<String>,
     invocation: Option<String>,
+    scopes: Option<Granted>,
     approver: Option<Arc<dyn ErasedApprover>>,
     respondent: Option<Arc<dyn ErasedRespondent>>,
     dialogue: Option<Dialogue>,
     values: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+/// The scopes that a caller has.
+#[derive(Clone, Debug)]
+pub(crate) enum Granted {
+    All,
+    Only(Arc<[String]>),
 }
 
 /// Who shares a stored value.
@@ -87,6 +95,19 @@ impl Caller {
     #[must_use]
     pub fn invocation(self, id: impl Into<String>) -> Self {
         self.edit(|parts| parts.invocation = Some(id.into()))
+    }
+
+    /// Sets the scopes. A tool that declares some is for callers that have them all.
+    #[must_use]
+    pub fn scopes(self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let scopes = scopes.into_iter().map(Into::into).collect();
+        self.edit(|parts| parts.scopes = Some(Granted::Only(scopes)))
+    }
+
+    /// Grants every scope, as the operator has, unless [`scopes`](Self::scopes) names them.
+    #[must_use]
+    pub fn all_scopes(self) -> Self {
+        self.edit(|parts| _ = parts.scopes.get_or_insert(Granted::All))
     }
 
     /// Sets who is asked for consent. Without one, the answer is no.
@@ -140,6 +161,18 @@ impl Caller {
     /// The invocation, if one was set.
     pub fn invocation_id(&self) -> Option<&str> {
         self.text(|parts| &parts.invocation)
+    }
+
+    /// Whether it was granted this very scope, or all of them.
+    pub fn has_scope(&self, scope: &str) -> bool {
+        self.granted().is_some_and(|granted| match granted {
+            Granted::All => true,
+            Granted::Only(scopes) => scopes.iter().any(|own| own == scope),
+        })
+    }
+
+    pub(crate) fn granted(&self) -> Option<&Granted> {
+        self.0.as_ref()?.scopes.as_ref()
     }
 
     /// The value of this type that was attached with [`with`](Self::with).

@@ -34,13 +34,14 @@ impl Cache {
         }
     }
 
-    /// A tool with a context can see its session, agent and invocation, so its result is kept for them alone.
+    /// A tool with a context can see its session, agent, invocation and scopes, so its result is kept for them alone.
     pub(super) fn key(caller: &Caller, context_use: ContextUse, arguments: &str) -> Arc<str> {
         let seen = (context_use != ContextUse::None).then(|| {
             (
                 caller.session_id(),
                 caller.agent_name(),
                 caller.invocation_id(),
+                caller.granted(),
             )
         });
         format!("{:?}{arguments}", (caller.app_id(), caller.user_id(), seen)).into()

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::catalog::Catalog;
-use super::{Registry, Runtime};
+use super::{Access, Registry, Runtime};
+use crate::context::Caller;
 use crate::limits::Limits;
 use crate::policy::{Environment, Hook, Operator};
 use crate::schema::Reading;
 use crate::store::Store;
-use crate::tool::{BuildError, IntoTool, Policy, Services, Tool};
+use crate::tool::{BuildError, Definition, IntoTool, Policy, Services, Tool};
 
 /// Builds a [`Registry`]. Mistakes are collected, and [`build`](Self::build) reports them together.
 #[derive(Default)]
@@ -25,6 +26,7 @@ pub struct RegistryBuilder {
     limits: Option<Limits>,
     reading: Option<Reading>,
     operator: Operator,
+    access: Access,
     /// That of the crate that called `discover!`.
     version: Option<&'static str>,
 }
@@ -74,6 +76,7 @@ impl RegistryBuilder {
         self.problems.extend(other.problems);
         self.services.extend(other.services);
         self.operator.merge(other.operator);
+        self.access.merge(other.access);
         self.store = other.store.or(self.store);
         self.limits = other.limits.or(self.limits);
         self.reading = other.reading.or(self.reading);
@@ -148,6 +151,22 @@ impl RegistryBuilder {
         self
     }
 
+    /// Adds a rule for who may use what, beside scopes. What it refuses is absent for that caller.
+    /// It runs for each call and each listed tool, so it must be quick, and must not use the registry.
+    pub fn filter(
+        mut self,
+        permits: impl Fn(&Caller, &Definition) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.access.filters.push(Box::new(permits));
+        self
+    }
+
+    /// Lets a caller with the scope `broad` use whatever needs `narrow`.
+    pub fn scope_implies(mut self, broad: impl Into<String>, narrow: impl Into<String>) -> Self {
+        self.access.implied.push((broad.into(), narrow.into()));
+        self
+    }
+
     /// How long an idempotency key is remembered. 30 days by default.
     pub fn idempotency_lifetime(mut self, lifetime: Duration) -> Self {
         self.operator.key_lifetime = Some(lifetime);
@@ -175,6 +194,7 @@ impl RegistryBuilder {
         let runtime = Runtime {
             environment: Arc::new(environment),
             reading: self.reading.unwrap_or_default(),
+            access: self.access,
         };
         let mut catalog = Catalog {
             unavailable: self.unavailable,

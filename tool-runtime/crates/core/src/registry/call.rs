@@ -87,7 +87,7 @@ impl Registry {
                 reading,
                 ..
             } = &*self.runtime;
-            let entry = self.entry(&call.name).map_err(refused)?;
+            let entry = self.entry(&call.name, &call.caller).map_err(refused)?;
             let arguments = entry
                 .tool
                 .read(&mut call.arguments, *reading, &environment.limits)

@@ -7,7 +7,7 @@ use super::Runtime;
 use super::search::Index;
 use crate::error::{ErrorKind, ToolError, excerpt, nearest};
 use crate::policy::RegisteredTool;
-use crate::tool::{BuildError, Tool};
+use crate::tool::{BuildError, Definition, Tool};
 
 /// Why a definition is not on offer. It may be meant for a client, or its body may have been forgotten.
 pub(super) const UNIMPLEMENTED: &str = "nothing implements it on this side, and there is no client to ask; unless it \
@@ -95,21 +95,25 @@ impl Catalog {
 
     #[inline]
     pub(super) fn find(&self, name: &str) -> Result<&Arc<Entry>, ToolError> {
-        self.entries.get(name).ok_or_else(|| self.unknown(name))
+        self.entries
+            .get(name)
+            .ok_or_else(|| self.unknown(name, &|_| true))
     }
 
     #[cold]
-    fn unknown(&self, name: &str) -> ToolError {
-        let names = self.entries.keys().map(String::as_str);
+    pub(super) fn unknown(&self, name: &str, is_seen: &dyn Fn(&Definition) -> bool) -> ToolError {
+        let is_seen = |entry: &&Arc<Entry>| is_seen(entry.tool.definition());
+        let seen = self.entries.values().filter(is_seen);
+        let names: Vec<_> = seen.map(|entry| entry.tool.name()).collect();
         let message = match self.unavailable.get(name) {
             Some(hint) => format!("the tool `{name}` is not configured: {hint}"),
-            None if self.client_tools.contains_key(name) => {
+            None if self.client_tools.get(name).filter(is_seen).is_some() => {
                 format!("the tool `{name}` cannot run here: {UNIMPLEMENTED}")
             }
             None if self.entries.is_empty() => {
                 "no tools are registered; `discover!` finds them only in the crates and modules that it names".into()
             }
-            None => no_such("tool", name, names),
+            None => no_such("tool", name, names.into_iter()),
         };
         ToolError::new(ErrorKind::UnknownTool, message)
     }

@@ -22,7 +22,7 @@ impl Registry {
         let catalog = self.catalog();
         let mut offered = Catalog::of(catalog.all().cloned().collect());
         offered.unavailable = catalog.unavailable.clone();
-        Self::with(offered, self.runtime.clone())
+        self.having(offered)
     }
 
     /// Turns a client's answer into the pending call's result.
@@ -39,7 +39,9 @@ impl Registry {
         answer: &str,
     ) -> Result<Output, ToolError> {
         let name = pending.name();
-        let entry = self.catalog().find_on_either_side(name)?.clone();
+        let found = self.catalog().find_on_either_side(name).ok().cloned();
+        let entry = (found.filter(|entry| self.permits(caller, entry.tool.definition())))
+            .ok_or_else(|| self.absent(name, caller))?;
         if !entry.tool.definition().client_only {
             let message = format!("the tool `{name}` does not run on the client");
             return Err(ToolError::new(ErrorKind::UnknownTool, message));

@@ -1,5 +1,6 @@
 //! The set of tools that every front end calls into.
 
+mod access;
 mod batch;
 mod builder;
 mod call;
@@ -16,11 +17,14 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use tokio::sync::watch;
 
+use access::Access;
+pub use access::InsufficientScope;
 pub use builder::RegistryBuilder;
 use catalog::{Catalog, Entry, UNIMPLEMENTED};
 pub use client::client_answer;
 pub use request::Call;
 
+use crate::context::Caller;
 use crate::error::ToolError;
 use crate::limits::Limits;
 use crate::policy::Environment;
@@ -35,6 +39,8 @@ use crate::tool::{BuildError, IntoTool, Tool};
 pub struct Registry {
     tools: Arc<Tools>,
     runtime: Arc<Runtime>,
+    /// Whose view this is. Without one it has everything, as its operator sees it.
+    viewer: Option<Caller>,
 }
 
 struct Tools {
@@ -51,6 +57,7 @@ struct Tools {
 struct Runtime {
     environment: Arc<Environment>,
     reading: Reading,
+    access: Access,
 }
 
 impl Registry {
@@ -66,7 +73,11 @@ impl Registry {
             catalog: catalog.into(),
             version: watch::Sender::new(0),
         });
-        Self { tools, runtime }
+        Self {
+            tools,
+            runtime,
+            viewer: None,
+        }
     }
 
     #[inline]
@@ -78,22 +89,24 @@ impl Registry {
     }
 
     #[inline]
-    fn entry(&self, name: &str) -> Result<Cow<'_, Arc<Entry>>, ToolError> {
-        match self.tools.original.get(name) {
+    fn entry(&self, name: &str, caller: &Caller) -> Result<Cow<'_, Arc<Entry>>, ToolError> {
+        let found = match self.tools.original.get(name) {
             Some(entry) if !self.tools.is_edited.load(Ordering::Acquire) => {
-                Ok(Cow::Borrowed(entry))
+                Some(Cow::Borrowed(entry))
             }
-            _ => self.catalog().find(name).cloned().map(Cow::Owned),
-        }
+            _ => self.catalog().entries.get(name).cloned().map(Cow::Owned),
+        };
+        (found.filter(|entry| self.permits(caller, entry.tool.definition())))
+            .ok_or_else(|| self.absent(name, caller))
     }
 
     /// Whether a tool has no use for a call's approver, progress or id, so that a front end can skip them.
     ///
     /// # Errors
-    /// As for [`get`](Self::get).
+    /// As for [`get`](Self::get), in the registry that `caller` sees.
     #[inline]
-    pub fn is_plain(&self, name: &str) -> Result<bool, ToolError> {
-        Ok(self.entry(name)?.is_plain())
+    pub fn is_plain(&self, name: &str, caller: &Caller) -> Result<bool, ToolError> {
+        Ok(self.entry(name, caller)?.is_plain())
     }
 
     fn edit<T, E>(&self, edit: impl FnOnce(&mut Catalog) -> Result<T, E>) -> Result<T, E> {
@@ -143,12 +156,15 @@ impl Registry {
     /// [`UnknownTool`](crate::ErrorKind::UnknownTool), with the nearest name or with what would
     /// turn the tool on.
     pub fn get(&self, name: &str) -> Result<Tool, ToolError> {
-        Ok(self.catalog().find(name)?.tool.clone())
+        match &self.viewer {
+            Some(viewer) => Ok(self.entry(name, viewer)?.tool.clone()),
+            None => Ok(self.catalog().find(name)?.tool.clone()),
+        }
     }
 
     /// Whether there is a tool of this name.
     pub fn has(&self, name: &str) -> bool {
-        self.catalog().entries.contains_key(name)
+        (self.catalog().entries.get(name)).is_some_and(|entry| self.shows(entry.tool.definition()))
     }
 
     /// Every tool, sorted by name.
@@ -156,6 +172,7 @@ impl Registry {
         self.catalog()
             .entries
             .values()
+            .filter(|entry| self.shows(entry.tool.definition()))
             .map(|entry| entry.tool.clone())
             .collect()
     }
@@ -165,8 +182,9 @@ impl Registry {
         let catalog = self.catalog();
         let unimplemented = catalog
             .client_tools
-            .keys()
-            .map(|name| (name.clone(), UNIMPLEMENTED.to_owned()));
+            .iter()
+            .filter(|(_, entry)| self.shows(entry.tool.definition()))
+            .map(|(name, _)| (name.clone(), UNIMPLEMENTED.to_owned()));
         catalog
             .unavailable
             .clone()
@@ -205,7 +223,15 @@ impl Registry {
     }
 
     fn subset(&self, whole: &Catalog, entries: Vec<Arc<Entry>>) -> Self {
-        Self::with(whole.part(entries), self.runtime.clone())
+        self.having(whole.part(entries))
+    }
+
+    /// This registry, and this view of it, with other tools.
+    fn having(&self, catalog: Catalog) -> Self {
+        Self {
+            viewer: self.viewer.clone(),
+            ..Self::with(catalog, self.runtime.clone())
+        }
     }
 
     /// The limits that calls are held to.

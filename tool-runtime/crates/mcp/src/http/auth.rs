@@ -36,7 +36,7 @@ const MIN_TOKEN_LENGTH: usize = 16;
 /// }
 /// ```
 pub trait Authenticator: Send + Sync + 'static {
-    /// The caller, with at least its user set. An app, session, agent or approver that it
+    /// The caller, with at least its user set, and its scopes. An app, session, agent or approver that it
     /// leaves unset comes from the [server's caller](crate::Server::caller).
     fn authenticate(
         &self,
@@ -56,12 +56,12 @@ impl<A: Authenticator> ErasedAuthenticator for A {
 
 /// Bearer tokens, each standing for a user.
 ///
-/// It parses from `USER=TOKEN` entries, separated by commas or lines. A line that starts with `#`
-/// is a comment.
+/// It parses from `USER=TOKEN` entries, separated by commas or lines. An entry may end in the
+/// token's scopes, each after a space. A line that starts with `#` is a comment.
 #[derive(Clone, Default)]
 pub struct BearerTokens {
     /// Keyed by digest, so that the time a lookup takes says nothing about a token.
-    users: HashMap<[u8; 32], String>,
+    users: HashMap<[u8; 32], (String, Vec<String>)>,
 }
 
 /// Why a token cannot be used. The text never includes the token.
@@ -74,6 +74,19 @@ impl BearerTokens {
     /// # Errors
     /// When the user is empty, or the token is short, unfit for a header, or someone else's.
     pub fn insert(&mut self, user: &str, token: &str) -> Result<(), InvalidToken> {
+        self.insert_with_scopes(user, token, [""; 0])
+    }
+
+    /// As [`insert`](Self::insert), for a token that has scopes.
+    ///
+    /// # Errors
+    /// As for [`insert`](Self::insert), and when the token is there already with other scopes.
+    pub fn insert_with_scopes(
+        &mut self,
+        user: &str,
+        token: &str,
+        scopes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<(), InvalidToken> {
         let refuse = |why: &str| Err(InvalidToken(why.into()));
         if user.is_empty() {
             return refuse("the user is empty");
@@ -89,15 +102,12 @@ impl BearerTokens {
         {
             return refuse("a token is ASCII without spaces or quotes");
         }
-        if self
-            .users
-            .entry(digest(token))
-            .or_insert_with(|| user.into())
-            != user
-        {
-            return refuse("two users have the same token");
+        let holder = (user.into(), scopes.into_iter().map(Into::into).collect());
+        match self.users.entry(digest(token)).or_insert(holder.clone()) {
+            (first, _) if first != user => refuse("two users have the same token"),
+            first if *first != holder => refuse("one token has two lists of scopes"),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }
 
@@ -115,7 +125,18 @@ impl FromStr for BearerTokens {
         let mut tokens = Self::default();
         for (number, entry) in (1..).zip(entries) {
             let added = match entry.split_once('=') {
-                Some((user, token)) => tokens.insert(user.trim(), token.trim()),
+                Some((user, rest)) => {
+                    let mut words = rest.split_ascii_whitespace();
+                    let token = words.next().unwrap_or_default();
+                    // Read as scopes, a comment or a second entry would grant something by mistake.
+                    match words
+                        .clone()
+                        .any(|word| word.starts_with('#') || word.contains(['=', '"', '\\']))
+                    {
+                        true => Err(InvalidToken("only scopes may follow the token".into())),
+                        false => tokens.insert_with_scopes(user.trim(), token, words),
+                    }
+                }
                 None => Err(InvalidToken("write it as USER=TOKEN".into())),
             };
             added.map_err(|why| InvalidToken(format!("entry {number}: {why}")))?;
@@ -129,17 +150,22 @@ impl FromStr for BearerTokens {
 
 impl Authenticator for BearerTokens {
     async fn authenticate(&self, request: &Parts) -> Result<Caller, Rejection> {
-        let credentials = request
-            .headers
-            .get(AUTHORIZATION)
-            .and_then(|value| value.to_str().ok()?.split_once(' '));
-        let (_, token) = credentials
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .ok_or_else(|| Rejection::unauthorized("send `Authorization: Bearer TOKEN`"))?;
-        let user = self.users.get(&digest(token.trim()));
-        Ok(Caller::new()
-            .user(user.ok_or_else(|| Rejection::unauthorized("the token is not valid"))?))
+        let (user, scopes) = (self.users.get(&digest(bearer_token(request)?)))
+            .ok_or_else(|| Rejection::unauthorized("the token is not valid"))?;
+        Ok(match scopes.is_empty() {
+            true => Caller::new().user(user),
+            false => Caller::new().user(user).scopes(scopes),
+        })
     }
+}
+
+pub(super) fn bearer_token(request: &Parts) -> Result<&str, Rejection> {
+    let header = request.headers.get(AUTHORIZATION);
+    let credentials = header.and_then(|value| value.to_str().ok()?.split_once(' '));
+    credentials
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .map(|(_, token)| token.trim())
+        .ok_or_else(|| Rejection::unauthorized("send `Authorization: Bearer TOKEN`"))
 }
 
 fn digest(token: &str) -> [u8; 32] {

@@ -113,7 +113,12 @@ impl Http {
         let (mut is_request, mut initializes) = (false, false);
         let outcome = self.dispatcher.receive(&peer, message, &mut |message| {
             (is_request, initializes) = (true, message.method == "initialize");
-            headers::check(&request.headers, message, self.dispatcher.registry())
+            headers::check(
+                &request.headers,
+                message,
+                self.dispatcher.registry(),
+                &peer.caller,
+            )
         });
         let handshake = initializes.then(|| peer.handshake()).flatten();
         let mut response = match outcome {

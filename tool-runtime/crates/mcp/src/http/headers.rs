@@ -9,8 +9,8 @@ use axum::http::{HeaderMap, HeaderName};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
-use tool_runtime_core::Registry;
 use tool_runtime_core::json::{Document, Json, Node};
+use tool_runtime_core::{Caller, Registry};
 
 use crate::server::{Fault, FaultKind, Request, Revision};
 
@@ -28,6 +28,7 @@ pub(super) fn check(
     headers: &HeaderMap,
     request: &Request<'_>,
     registry: &Registry,
+    caller: &Caller,
 ) -> Result<(), Fault> {
     let Some(declared) = request.meta.version else {
         return match version(headers).filter(|name| Revision::from_name(name).is_none()) {
@@ -44,8 +45,10 @@ pub(super) fn check(
         decode(value).is_some_and(|value| value == name)
     })?;
     match registry.get(name) {
-        Ok(tool) => check_mirrored(headers, &tool.definition().input_schema, request.arguments),
-        Err(_) => Ok(()),
+        Ok(tool) if registry.permits(caller, tool.definition()) => {
+            check_mirrored(headers, &tool.definition().input_schema, request.arguments)
+        }
+        _ => Ok(()),
     }
 }
 

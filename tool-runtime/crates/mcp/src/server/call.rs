@@ -53,14 +53,14 @@ impl ToolCall {
         let name = request
             .name
             .ok_or_else(|| Fault::invalid_params("`tools/call` needs the tool's `name`"))?;
-        let is_plain = dispatcher
-            .registry()
-            .is_plain(name)
-            .map_err(|unknown| Fault::invalid_params(unknown.to_string()))?;
         let caller = match request.meta.session {
             Some(session) => peer.caller.clone().session(session),
             None => peer.caller.clone(),
         };
+        let is_plain = dispatcher
+            .registry()
+            .is_plain(name, &caller)
+            .map_err(|unknown| Fault::invalid_params(unknown.to_string()).because(&unknown))?;
         let exchange = (!is_plain).then(|| {
             let mut caller = caller.clone();
             if !terms.revision.is_modern() {

@@ -131,6 +131,7 @@ impl Dispatcher {
                 let cursor = request::text("cursor", request.param("cursor"))?;
                 Body::Tools(self.listings.page(
                     self.registry(),
+                    &peer.caller,
                     revision,
                     cursor,
                     self.server.page_size,

@@ -1,6 +1,8 @@
 //! JSON-RPC errors: faults of the request, as opposed to failures of a tool.
 
 use serde_json::{Value, json};
+use tool_runtime_core::ToolError;
+use tool_runtime_core::frontend::InsufficientScope;
 use tool_runtime_core::text::excerpt;
 
 use super::revision::Revision;
@@ -10,6 +12,12 @@ pub(crate) struct Fault {
     pub(crate) kind: FaultKind,
     message: String,
     data: Option<Box<Value>>,
+    /// Why what was asked for is hidden. Only OAuth's challenge tells the client.
+    #[cfg_attr(
+        not(feature = "http"),
+        expect(dead_code, reason = "stdio has no challenges")
+    )]
+    pub(crate) insufficient_scope: Option<InsufficientScope>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +42,7 @@ impl Fault {
             kind,
             message: message.into(),
             data: None,
+            insufficient_scope: None,
         }
     }
 
@@ -43,6 +52,14 @@ impl Fault {
 
     pub(super) fn invalid_params(message: impl Into<String>) -> Self {
         Self::new(FaultKind::InvalidParams, message)
+    }
+
+    /// Keeps the cause of the error that this stands for, if that is a lack of scopes.
+    pub(super) fn because(self, error: &ToolError) -> Self {
+        Self {
+            insufficient_scope: InsufficientScope::behind(error).cloned(),
+            ..self
+        }
     }
 
     pub(crate) fn unsupported_version(requested: &str) -> Self {

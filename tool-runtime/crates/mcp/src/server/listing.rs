@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tool_runtime_core::Registry;
+use tool_runtime_core::{Caller, Registry, Tool};
 
 use super::fault::Fault;
 use super::revision::Revision;
@@ -23,19 +23,22 @@ struct Listing {
     modern: bool,
     /// Every declaration, each followed by a comma.
     json: Vec<u8>,
-    /// Each tool's name and place in `json`, sorted by name.
-    tools: Vec<(String, Range<usize>)>,
+    /// Each tool and its place in `json`, sorted by name. A page has those that its caller may use.
+    tools: Vec<(Tool, Range<usize>)>,
 }
 
 pub(crate) struct Page {
     listing: Arc<Listing>,
-    tools: Range<usize>,
+    /// Stretches of the listing's text: just one, if the caller may use everything.
+    stretches: Vec<Range<usize>>,
+    next_cursor: Option<String>,
 }
 
 impl Listings {
     pub(super) fn page(
         &self,
         registry: &Registry,
+        caller: &Caller,
         revision: Revision,
         cursor: Option<&str>,
         size: usize,
@@ -45,15 +48,32 @@ impl Listings {
             None => 0,
             Some(Some(last)) => listing
                 .tools
-                .partition_point(|(name, _)| name.as_str() <= last),
+                .partition_point(|(tool, _)| tool.name() <= last),
             Some(None) => {
                 return Err(Fault::invalid_params(
                     "`cursor` is not one that this server gave out",
                 ));
             }
         };
-        let tools = start..listing.tools.len().min(start.saturating_add(size));
-        Ok(Page { listing, tools })
+        let mut seen = (listing.tools[start..].iter())
+            .filter(|(tool, _)| registry.permits(caller, tool.definition()));
+        let (mut stretches, mut last) = (Vec::<Range<usize>>::new(), None);
+        for (tool, place) in seen.by_ref().take(size) {
+            match stretches.last_mut() {
+                Some(stretch) if stretch.end == place.start => stretch.end = place.end,
+                _ => stretches.push(place.clone()),
+            }
+            last = Some(tool);
+        }
+        let next_cursor = seen
+            .next()
+            .and(last)
+            .map(|last| format!("{CURSOR_PREFIX}{}", last.name()));
+        Ok(Page {
+            listing,
+            stretches,
+            next_cursor,
+        })
     }
 
     fn current(&self, registry: &Registry, modern: bool) -> Arc<Listing> {
@@ -79,8 +99,8 @@ impl Listing {
         for tool in &registered {
             let start = json.len();
             put(&mut json, &declare(tool.definition()));
-            tools.push((tool.definition().name.to_string(), start..json.len()));
             json.push(b',');
+            tools.push((tool.clone(), start..json.len()));
         }
         Self {
             version,
@@ -93,23 +113,18 @@ impl Listing {
 
 impl Page {
     pub(super) fn write(&self, out: &mut Vec<u8>) {
-        let Listing {
-            modern,
-            json,
-            tools,
-            ..
-        } = &*self.listing;
-        let page = &tools[self.tools.clone()];
+        let Listing { modern, json, .. } = &*self.listing;
         out.extend_from_slice(br#"{"tools":["#);
-        if let Some(((_, first), (_, last))) = page.first().zip(page.last()) {
-            // Room for the closing fields too, or they would copy the whole list again.
-            out.reserve(last.end - first.start + 256);
-            out.extend_from_slice(&json[first.start..last.end]);
+        // Room for the closing fields too, or they would copy the whole list again.
+        out.reserve(self.stretches.iter().map(Range::len).sum::<usize>() + 256);
+        for stretch in &self.stretches {
+            out.extend_from_slice(&json[stretch.clone()]);
         }
+        out.pop_if(|last| *last == b',');
         out.push(b']');
-        if let Some((last, _)) = page.last().filter(|_| self.tools.end < tools.len()) {
+        if let Some(cursor) = &self.next_cursor {
             out.extend_from_slice(br#","nextCursor":"#);
-            put(out, &format!("{CURSOR_PREFIX}{last}"));
+            put(out, cursor);
         }
         if *modern {
             // A tool can be registered at any moment, and the list may be behind authentication.

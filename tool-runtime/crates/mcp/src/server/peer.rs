@@ -13,7 +13,7 @@ const BACKLOG_BYTES: usize = 256 << 10;
 
 /// Lasts as long as the process on stdio, and for one request on HTTP.
 pub(crate) struct Peer {
-    pub(super) caller: Caller,
+    pub(crate) caller: Caller,
     /// Names the conversation within which request ids are unique, if there is one.
     pub(super) conversation: Option<String>,
     handshake: Mutex<Option<Handshake>>,

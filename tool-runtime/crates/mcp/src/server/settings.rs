@@ -50,7 +50,8 @@ impl Server {
 
     /// Sets whom calls are made for, where authentication and the request do not say.
     ///
-    /// If it has an approver, that is asked for consent instead of the client.
+    /// If it has an approver, that is asked for consent instead of the client. On stdio it has
+    /// every scope, unless it names some. An authenticated user never gets its scopes.
     pub fn caller(mut self, caller: Caller) -> Self {
         self.caller = caller;
         self

@@ -72,7 +72,12 @@ impl Index {
     }
 
     /// The best `limit` tools that match at all, best first.
-    pub(super) fn search(&self, query: &str, limit: usize) -> Vec<Tool> {
+    pub(super) fn search(
+        &self,
+        query: &str,
+        limit: usize,
+        is_seen: impl Fn(&Tool) -> bool,
+    ) -> Vec<Tool> {
         let mut scores = vec![0.0_f32; self.tools.len()];
         let mut best = scores.clone();
         for (term, weight) in self.query_terms(query) {
@@ -90,7 +95,7 @@ impl Index {
             scores[named] = f32::INFINITY;
         }
         let mut found: Vec<_> = (0..scores.len())
-            .filter(|&tool| scores[tool] > 0.0)
+            .filter(|&tool| scores[tool] > 0.0 && is_seen(&self.tools[tool]))
             .collect();
         let by_rank = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
         if found.len() > limit {

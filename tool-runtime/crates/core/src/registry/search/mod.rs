@@ -19,6 +19,6 @@ impl Registry {
         catalog
             .index
             .get_or_init(|| Index::new(tools.collect()))
-            .search(query, limit)
+            .search(query, limit, |tool| self.shows(tool.definition()))
     }
 }
