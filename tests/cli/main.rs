@@ -90,8 +90,11 @@ fn a_form_is_filled_in_at_a_terminal_and_by_nothing_else() {
     let mut terminal = on_terminal(&["call", "triage", "--yes"]);
     for (shown, typed) in [
         ("days: ", ""),
-        ("required", "31"),
-        ("30", "3"),
+        (
+            "missing; give an integer (at least 0 and at most 30)\r\ndays: ",
+            "31",
+        ),
+        ("days: ", "3"),
         ("urgent (y/n) [false]: ", "y"),
     ] {
         terminal.exp_string(shown).unwrap();

@@ -168,8 +168,9 @@ mod forms {
 
     /// Has a choice of every kind.
     #[tool]
-    async fn test_elicitation_sep1330_enums(ctx: &ToolContext) -> Result<Choices, ToolError> {
-        ctx.ask("Which?").await
+    async fn test_elicitation_sep1330_enums(ctx: &ToolContext) -> Result<String, ToolError> {
+        let choices: Choices = ctx.ask("Which?").await?;
+        Ok(serde_json::json!(choices).to_string())
     }
 }
 

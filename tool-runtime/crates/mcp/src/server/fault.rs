@@ -13,10 +13,7 @@ pub(crate) struct Fault {
     message: String,
     data: Option<Box<Value>>,
     /// Why what was asked for is hidden. Only OAuth's challenge tells the client.
-    #[cfg_attr(
-        not(feature = "http"),
-        expect(dead_code, reason = "stdio has no challenges")
-    )]
+    #[allow(dead_code, reason = "read only with OAuth")]
     pub(crate) insufficient_scope: Option<InsufficientScope>,
 }
 

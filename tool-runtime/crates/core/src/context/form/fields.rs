@@ -63,6 +63,14 @@ pub(super) fn of(portable: &Value, derived: &Value) -> Result<Value, String> {
     Ok(form)
 }
 
+/// `enumNames` is how older clients get the titles of choices. It is not JSON Schema.
+pub(super) fn remove_choice_labels(schema: &mut Value) {
+    let properties = schema["properties"].as_object_mut().into_iter().flatten();
+    for field in properties.filter_map(|(_, field)| field.as_object_mut()) {
+        field.remove("enumNames");
+    }
+}
+
 fn is_secret(name: &str, portable: &Value, derived: &Value) -> bool {
     let name = snake_case(name);
     let is_free_text = kind(portable) == Some("string") && portable["enum"].is_null();

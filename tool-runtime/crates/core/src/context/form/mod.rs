@@ -115,6 +115,7 @@ impl Form {
             rules["required"] = json!([SOLE_FIELD]);
         }
         let schema = fields::of(&rules, &derived).map_err(unfit)?;
+        fields::remove_choice_labels(&mut rules);
         let (checker, unchecked) = Checker::compile(&rules);
         if let Some(part) = unchecked.first() {
             return Err(unfit(format!("its schema {part}")));
