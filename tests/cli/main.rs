@@ -369,3 +369,19 @@ fn confirmations(denied: &Ran) -> Vec<String> {
     let token = |rest: &str| format!("--confirm={}", rest.split([' ', '`']).next().unwrap());
     advised.map(token).collect()
 }
+
+#[test]
+fn diff_fails_only_for_a_breaking_change() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tools.json");
+    let path = path.to_str().unwrap();
+    assert_eq!(run(&["diff", path]).code, 2);
+
+    std::fs::write(path, run(&["list", "--json", "--only", "add"]).out).unwrap();
+    let grown = run(&["diff", path]);
+    assert!(grown.code == 0 && grown.out.contains("safe      wipe: was added"));
+
+    let shrunk = run(&["diff", path, "--json", "--only", "wipe"]);
+    let removed = json!({ "breaking": true, "tool": "add", "path": "", "message": "was removed" });
+    assert_eq!((shrunk.code, &shrunk.json()[0]), (1, &removed));
+}

@@ -1,5 +1,6 @@
 //! JSON text and JSON Schema: reading, checking and generating.
 
+mod changes;
 mod decoding;
 mod hostile;
 mod oracle;

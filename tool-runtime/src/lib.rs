@@ -30,6 +30,7 @@
 //! | Run an agent loop on any model provider | [`providers`] | |
 //! | Get a command line and an MCP server | `cli::main` | `cli` |
 //! | Serve MCP over HTTP, or import other servers' tools | `mcp` | `mcp-http`, `mcp-client` |
+//! | Catch a change that would break callers | `snapshot` | `cli` or `testing` |
 //! | Hand the tools to a rig agent | `rig` | `rig` |
 //! | Write a front end of your own | [`frontend`] | |
 //! | Run in a browser | `wasm`, [`typescript`] | `wasm` |
@@ -40,6 +41,8 @@
 pub mod cli;
 #[cfg(feature = "rig")]
 pub mod rig;
+#[cfg(feature = "_snapshot")]
+pub mod snapshot;
 #[cfg(all(feature = "wasm", target_family = "wasm"))]
 pub mod wasm;
 

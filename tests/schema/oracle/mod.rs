@@ -1,6 +1,6 @@
 //! Seeded property tests that hold the checker to `jsonschema`, and the parser to `serde_json`.
 
-mod generate;
+pub mod generate;
 
 use fastrand::Rng;
 use serde_json::{Value, json};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use clap::Args;
-use serde::Serialize;
 
 use super::console::{Console, Failure, note, printable};
+use crate::snapshot::Description;
 use crate::text::excerpt;
 use crate::{Definition, Registry, Tool};
 
@@ -78,39 +78,4 @@ fn summary(tool: &Definition) -> String {
     let mut ends = line.match_indices(". ").map(|(at, _)| at + 1);
     let end = ends.find(|&end| line[end + 1..].starts_with(char::is_uppercase));
     excerpt(&line[..end.unwrap_or(line.len())], SUMMARY_CHARS)
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Description<'a> {
-    #[serde(flatten)]
-    definition: &'a Definition,
-    confirm: bool,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    policy: BTreeMap<&'static str, String>,
-}
-
-impl<'a> Description<'a> {
-    fn of(definition: &'a Definition) -> Self {
-        let policy = &definition.policy;
-        let rate = |limit: crate::RateLimit| format!("{} in {:?}", limit.calls, limit.per);
-        let settings = [
-            ("timeout", policy.timeout.map(|time| format!("{time:?}"))),
-            (
-                "retries",
-                (policy.retries > 0).then(|| policy.retries.to_string()),
-            ),
-            ("rateLimit", policy.rate_limit.map(rate)),
-            ("rateLimitPerUser", policy.rate_limit_per_user.map(rate)),
-            ("cache", policy.cache.map(|time| format!("{time:?}"))),
-        ];
-        Self {
-            definition,
-            confirm: policy.confirm,
-            policy: settings
-                .into_iter()
-                .filter_map(|(name, value)| Some((name, value?)))
-                .collect(),
-        }
-    }
 }

@@ -38,6 +38,7 @@
 mod call;
 mod completions;
 mod console;
+mod diff;
 mod export;
 mod form;
 #[cfg(feature = "mcp-client")]
@@ -119,6 +120,8 @@ pub enum Command {
     Export(export::Export),
     /// Show what each tool loses or breaks in a provider's dialect
     Check(export::Check),
+    /// Compare the tools with a snapshot, and fail if a change may break callers
+    Diff(diff::Diff),
     /// Serve the tools over MCP
     Serve(serve::Serve),
     /// List or delete stored data
@@ -194,6 +197,7 @@ impl Command {
             Self::Search(search) => search.run(&registry, console),
             Self::Export(export) => export.run(&registry, console),
             Self::Check(check) => check.run(&registry, console),
+            Self::Diff(diff) => diff.run(&registry, console),
             Self::Serve(serve) => serve.run(registry, options, parser).await,
             Self::Store(manage) => manage.run(registry.store(), options, console).await,
             Self::Completions(completions) => completions.run(&registry, parser(), console),

@@ -3,6 +3,8 @@
 
 mod check;
 mod checker;
+#[cfg(feature = "compare")]
+pub mod compare;
 mod compile;
 mod format;
 pub mod generate;
@@ -10,8 +12,10 @@ mod issue;
 pub mod json;
 mod merge;
 mod pattern;
+mod position;
 mod reading;
 mod rule;
+mod secrecy;
 mod types;
 mod walk;
 pub mod wording;
@@ -21,4 +25,5 @@ pub use compile::{SchemaError, local_pointer};
 pub use issue::Issue;
 pub use merge::{LABELS, distinct, merge};
 pub use reading::{CheckLimits, Reading};
+pub use secrecy::Secrecy;
 pub use walk::{descendants, subschemas, subschemas_mut};

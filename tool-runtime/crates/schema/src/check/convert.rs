@@ -103,7 +103,7 @@ pub(super) fn same_letters(a: &str, b: &str) -> bool {
 }
 
 /// Whether two keys differ only as `maxDepth` and `max_depth` do. `_id` is not `id`.
-pub(super) fn same_words(a: &str, b: &str) -> bool {
+pub(crate) fn same_words(a: &str, b: &str) -> bool {
     let is_separator = |c: char| c == '_' || c == '-';
     let letters = |key| lowercase(key).filter(|&c| !is_separator(c));
     a.starts_with(is_separator) == b.starts_with(is_separator)

@@ -17,6 +17,7 @@ use super::reading::{CheckLimits, Reading};
 use super::rule::{Applied, Rule, RuleId};
 use crate::Issue;
 use crate::json::{Document, MAX_NESTING, Node, Span};
+pub(crate) use convert::same_words;
 use effort::{MAX_OPEN, Memory};
 
 pub(super) struct Walk<'w, 'd> {
