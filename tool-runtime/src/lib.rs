@@ -50,6 +50,8 @@ pub mod wasm;
 pub use tool_runtime_core::*;
 #[doc = include_str!("tool.md")]
 pub use tool_runtime_macros::tool;
+#[doc = include_str!("toolset.md")]
+pub use tool_runtime_macros::toolset;
 #[cfg(any(feature = "cli", feature = "mcp-client", feature = "mcp-http"))]
 #[doc(inline)]
 pub use tool_runtime_mcp as mcp;

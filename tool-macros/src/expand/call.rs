@@ -37,8 +37,12 @@ pub fn implementation(tool: &Tool, function: &Function) -> Option<TokenStream> {
     // A future that is not `Send` is reported on the function's name.
     let span = here(name.span());
     let runtime_on_name = runtime_at(tool, span);
-    let future =
-        quote_spanned!(span=> #runtime_on_name::start(#split, #route, #name(#(#values),*)));
+    let owner = (tool.owner.as_ref()).map(|owner| quote_spanned!(span=> <#owner>::));
+    let services: Vec<_> = tool.parameters.iter().filter_map(service).collect();
+    let gate = (!services.is_empty()).then(|| quote_spanned!(span=> Probe::<(#(#services,)*)>::));
+    let future = quote_spanned! {span=>
+        #runtime_on_name::#gate start(#split, #route, #owner #name(#(#values),*))
+    };
     let side = match tool.side {
         Side::Both => None,
         Side::Server => Some(quote!(#[cfg(not(target_family = "wasm"))])),
@@ -73,6 +77,13 @@ fn value(tool: &Tool, parameter: &Parameter) -> TokenStream {
             optional: false,
         } => quote!(service::<#service>()),
         Source::Context { spelled, .. } => quote!(context::<#spelled>()),
+    }
+}
+
+fn service(parameter: &Parameter) -> Option<&syn::Type> {
+    match &parameter.source {
+        Source::Service { service, .. } if parameter.conditions.is_empty() => Some(service),
+        _ => None,
     }
 }
 

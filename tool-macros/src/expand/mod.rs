@@ -7,6 +7,7 @@ mod call;
 mod checks;
 mod interface;
 mod signature;
+mod toolset;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -16,24 +17,38 @@ use syn::ext::IdentExt;
 use crate::model::{Contract, Side, Tool};
 use crate::syntax::{Function, types};
 
-pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
-    if function.signature.receiver().is_some() {
-        // An `impl` block cannot hold the static.
-        return kept_function(tool, function);
-    }
-    let runtime = &tool.runtime;
-    let Function {
-        visibility,
-        signature,
-        ..
-    } = function;
-    let function_name = signature.ident.unraw();
-    let descriptor = Ident::new(
-        &format!("{}_TOOL", function_name.to_string().to_uppercase()),
-        here(function_name.span()),
-    );
-    let doc = format!("The tool `{function_name}`, to register it without `discover!`.");
+pub use toolset::toolset;
 
+pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
+    let (name, doc) = descriptor_name(function);
+    let item = match function.body {
+        Some(_) => kept_function(tool, function),
+        None => signature::definition(tool, function, &name),
+    };
+    let (visibility, descriptor) = (
+        &function.visibility,
+        descriptor(tool, function, &name, Span::call_site()),
+    );
+    quote! {
+        #item
+
+        #[doc = #doc]
+        #[allow(clippy::needless_update)]
+        #visibility #descriptor
+    }
+}
+
+/// The name of the function's descriptor, and its documentation.
+fn descriptor_name(function: &Function) -> (Ident, String) {
+    let function = function.signature.ident.unraw();
+    let name = format!("{}_TOOL", function.to_string().to_uppercase());
+    let doc = format!("The tool `{function}`, to register it without `discover!`.");
+    (Ident::new(&name, here(function.span())), doc)
+}
+
+/// The static called `name`. Errors at run time give the line of `origin`.
+fn descriptor(tool: &Tool, function: &Function, name: &Ident, origin: Span) -> TokenStream {
+    let runtime = &tool.runtime;
     let (contract, checks) = match &tool.contract {
         Contract::Own(own) => (
             Some(interface::own(tool, own)),
@@ -45,29 +60,18 @@ pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
             None,
         ),
     };
-    let (item, implementation) = match function.body {
-        Some(_) => (
-            kept_function(tool, function),
-            call::implementation(tool, function),
-        ),
-        None => (signature::definition(tool, function, &descriptor), None),
-    };
-    let anchor = wasm_anchor(&function_name);
+    let implementation =
+        (function.body.as_ref()).and_then(|_| call::implementation(tool, function));
+    let anchor = wasm_anchor(&function.signature.ident.unraw());
+    let (ty, module) = (quote!(#runtime::Descriptor), quote!(::core::module_path!()));
+    let rest = quote_spanned!(origin=> <#ty>::at(#module));
     quote! {
-        #item
-
-        #[doc = #doc]
-        #[allow(clippy::needless_update)]
-        #visibility static #descriptor: #runtime::Descriptor = {
+        static #name: #ty = {
             use #runtime::Fallback as _;
             #checks
             #anchor
-            #runtime::submit!(#runtime::Entry(&#descriptor));
-            #runtime::Descriptor {
-                #contract
-                #implementation
-                ..#runtime::Descriptor::at(::core::module_path!())
-            }
+            #runtime::submit!(#runtime::Entry(&#name));
+            #ty { #contract #implementation ..#rest }
         };
     }
 }
@@ -85,7 +89,7 @@ fn wasm_anchor(function: &Ident) -> TokenStream {
     }
 }
 
-fn kept_function(tool: &Tool, function: &Function) -> TokenStream {
+pub fn kept_function(tool: &Tool, function: &Function) -> TokenStream {
     let may_go_uncalled = tool.side != Side::Both || !tool.callable;
     let dead_code = may_go_uncalled.then(|| quote!(dead_code,));
     // The author has no say in either: a tool must be async, and takes what the model sends.

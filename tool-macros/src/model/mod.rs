@@ -7,6 +7,7 @@ mod names;
 mod options;
 mod parameter;
 mod policy;
+mod toolset;
 
 use proc_macro2::TokenStream;
 use syn::{GenericParam, Path, ReturnType, Safety, Signature, Type, parse_quote};
@@ -19,8 +20,22 @@ pub use argument::Argument;
 pub use example::Example;
 pub use interface::Interface;
 pub use parameter::{Parameter, Source};
+pub use toolset::{Member, Method, Toolset};
+
+/// Where a function is written.
+#[derive(Clone, Copy)]
+pub enum Place<'a> {
+    Module,
+    /// In the `impl` block of `owner`, which may have said `crate = runtime`.
+    Toolset {
+        owner: &'a Type,
+        runtime: Option<&'a Path>,
+    },
+}
 
 pub struct Tool {
+    /// The type whose method it is.
+    pub owner: Option<Type>,
     /// The runtime's support module.
     pub runtime: Path,
     pub contract: Contract,
@@ -48,16 +63,26 @@ pub enum Side {
 
 impl Tool {
     /// Reads the tool, and takes our helper attributes off the function.
-    pub fn read(options: TokenStream, function: &mut Function, faults: &mut Faults) -> Self {
+    pub fn read(
+        options: TokenStream,
+        function: &mut Function,
+        place: Place<'_>,
+        faults: &mut Faults,
+    ) -> Self {
         let (mut options, written) = ToolOptions::read(options, faults);
-        let mut runtime = (options.runtime.take()).unwrap_or_else(|| parse_quote!(::tool_runtime));
+        let (owner, runtime) = match place {
+            Place::Module => (None, None),
+            Place::Toolset { owner, runtime } => (Some(owner), runtime.cloned()),
+        };
+        let mut runtime =
+            (options.runtime.take().or(runtime)).unwrap_or_else(|| parse_quote!(::tool_runtime));
         runtime.segments.push(parse_quote!(__private));
         let side = side(&options, &written, function, faults);
         let implements = written.has("implements");
 
         let plain = check_signature(&function.signature, faults);
         let result = result(&function.signature, faults);
-        let (mut parameters, complete) = parameter::read_all(function, implements, faults);
+        let (mut parameters, complete) = parameter::read_all(function, owner, implements, faults);
         let contract = if implements {
             check_implementation(&written, function, faults);
             Contract::Implements(options.implements)
@@ -68,6 +93,7 @@ impl Tool {
         };
         let callable = plain && complete && result.is_some();
         let mut tool = Self {
+            owner: owner.cloned(),
             runtime,
             contract,
             side,

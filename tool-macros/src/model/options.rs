@@ -1,4 +1,4 @@
-//! Every option of `#[tool]`, `example(..)` and `#[arg]`, as written.
+//! Every option of `#[tool]`, `#[toolset]`, `example(..)` and `#[arg]`, as written.
 
 use syn::{LitInt, LitStr, Path};
 
@@ -56,6 +56,12 @@ options!(ToolOptions {
     server: Option<bool>,
     /// `client`
     client: Option<bool>,
+    /// `crate = renamed_crate`
+    #[darling(rename = "crate")]
+    runtime: Option<Path>,
+});
+
+options!(ToolsetOptions {
     /// `crate = renamed_crate`
     #[darling(rename = "crate")]
     runtime: Option<Path>,

@@ -1,6 +1,6 @@
 //! Decides where each parameter's value comes from: the model, a service or the context.
 
-use syn::{Attribute, FnArg, Meta, PatType, Type, TypeReference};
+use syn::{Attribute, FnArg, Meta, PatType, Receiver, ReceiverKind, Type, TypeReference};
 
 use super::Argument;
 use crate::faults::Faults;
@@ -38,6 +38,7 @@ impl Parameter {
 /// The usable parameters, and whether those are all of them.
 pub fn read_all(
     function: &mut Function,
+    owner: Option<&Type>,
     implements: bool,
     faults: &mut Faults,
 ) -> (Vec<Parameter>, bool) {
@@ -48,9 +49,13 @@ pub fn read_all(
         .any(|input| matches!(input, FnArg::Typed(typed) if is_context(&typed.ty)));
     let mut parameters = Vec::<Parameter>::new();
     for input in inputs.iter_mut() {
-        let FnArg::Typed(typed) = input else {
-            faults.on(input, "a tool is a free function; take this value as `#[inject] name: &Type` and give it to `.provide(..)`");
-            continue;
+        let typed = match input {
+            FnArg::Typed(typed) => typed,
+            FnArg::Receiver(receiver) => {
+                // Outside a toolset, the method as a whole is the mistake.
+                parameters.extend(faults.check(owner, |owner| receive(receiver, owner)));
+                continue;
+            }
         };
         let helpers = take_helpers(typed, faults);
         if let Some(attribute) = helpers.arg.first().filter(|_| implements) {
@@ -95,6 +100,34 @@ pub fn read_all(
     }
     let complete = parameters.len() == inputs.len();
     (parameters, complete)
+}
+
+/// `&self` is the service of the block's type.
+fn receive(receiver: &Receiver, owner: &Type) -> syn::Result<Parameter> {
+    let borrowed = match &receiver.kind {
+        ReceiverKind::Reference(_, _, mutability) => Some((owner, mutability.is_some())),
+        ReceiverKind::Typed(_, ty) => {
+            types::as_reference(ty).map(|to| (&*to.elem, to.mutability.is_some()))
+        }
+        _ => None,
+    };
+    let message = match borrowed {
+        Some((service, false)) => {
+            return Ok(Parameter {
+                conditions: Vec::new(),
+                ty: service.clone(),
+                source: Source::Service {
+                    service: Box::new(service.clone()),
+                    optional: false,
+                },
+            });
+        }
+        Some((_, true)) => {
+            "calls run side by side and share this value; take `&self`, and keep what changes behind a `Mutex`"
+        }
+        None => "calls share this value, so none can own it; take `&self`",
+    };
+    Err(syn::Error::new_spanned(receiver, message))
 }
 
 /// The attributes that are ours, which the compiler would refuse on a parameter.
@@ -143,6 +176,10 @@ fn source(
             opaque,
             "a tool has one schema, so it cannot take `impl Trait`; use a concrete type",
         );
+        return None;
+    }
+    if helpers.arg.is_empty() && types::inside(ty, "Parameters").is_some() {
+        faults.on(ty, "a tool needs no `Parameters` wrapper; write `#[arg(flatten)] name: Type` to offer the struct's fields, or list them as parameters");
         return None;
     }
     let borrowed = parts
@@ -194,7 +231,7 @@ fn source(
 }
 
 fn service(ty: &Type) -> syn::Result<Source> {
-    let inner = types::inside_option(ty);
+    let inner = types::inside(ty, "Option");
     let refuse = |message| Err(syn::Error::new_spanned(ty, message));
     let Some(reference) = types::as_reference(inner.unwrap_or(ty)) else {
         return refuse(

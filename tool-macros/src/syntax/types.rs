@@ -30,8 +30,8 @@ pub fn is_text_slice(reference: &TypeReference) -> bool {
     reference.mutability.is_none() && is_named(&reference.elem, "str")
 }
 
-/// `T`, of a type spelled `Option<T>`.
-pub fn inside_option(ty: &Type) -> Option<&Type> {
+/// `T`, of a type spelled `wrapper<T>`.
+pub fn inside<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
     let Type::Path(ty) = bare(ty) else {
         return None;
     };
@@ -39,7 +39,7 @@ pub fn inside_option(ty: &Type) -> Option<&Type> {
         .path
         .segments
         .last()
-        .filter(|last| last.ident == "Option")?;
+        .filter(|last| last.ident == wrapper)?;
     let PathArguments::AngleBracketed(generics) = &last.arguments else {
         return None;
     };

@@ -75,10 +75,7 @@ fn needs(declared: &[Need]) -> Result<(ContextUse, Vec<tool::Need>), String> {
     let (mut context_use, mut services) = (ContextUse::None, Vec::new());
     for need in declared {
         match *need {
-            Need::Service(id, name) => services.push(tool::Need {
-                id,
-                type_name: name(),
-            }),
+            Need::Service(service) => services.push(service),
             _ if context_use != ContextUse::None => {
                 return Err("a tool takes one context; remove the other".into());
             }

@@ -1,6 +1,6 @@
 //! Gives an annotated function its parameters.
 
-use std::any::{Any, TypeId, type_name};
+use std::any::Any;
 use std::borrow::Cow;
 use std::future::ready;
 use std::slice;
@@ -16,7 +16,7 @@ use crate::error::{Effect, Issue, ToolError};
 use crate::json::{Document, Json, Node};
 use crate::output::Output;
 use crate::platform::{BoxFuture, MaybeSend};
-use crate::tool::{Body, Invocation};
+use crate::tool::{self, Body, Invocation};
 
 pub struct Implementation {
     pub needs: &'static [Need],
@@ -27,24 +27,14 @@ pub struct Implementation {
 pub enum Need {
     Context,
     ContextMut,
-    Service(TypeId, fn() -> &'static str),
+    Service(tool::Need),
 }
 
 impl Need {
-    pub const fn service<T: Service>() -> Self {
-        Self::Service(TypeId::of::<T>(), type_name::<T>)
+    pub const fn service<T: Any>() -> Self {
+        Self::Service(tool::Need::of::<T>())
     }
 }
-
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a service",
-    label = "calls on several threads share it",
-    note = "a service is `Sized + Send + Sync + 'static`; use `Arc` and `Mutex` in place of `Rc` and `RefCell`"
-)]
-pub trait Service: Any + Send + Sync + Sized {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Any + Send + Sync> Service for T {}
 
 #[diagnostic::on_unimplemented(
     message = "a model cannot send a reference to `{Self}`",
@@ -210,11 +200,11 @@ impl<'a> Reader<'a> {
             .with_effect(Effect::Nothing)
     }
 
-    pub fn optional_service<T: Service>(&self) -> Option<&'a T> {
+    pub fn optional_service<T: Any>(&self) -> Option<&'a T> {
         self.invocation.services.get()
     }
 
-    pub fn service<T: Service>(&self) -> &'a T {
+    pub fn service<T: Any>(&self) -> &'a T {
         self.optional_service()
             .expect("a registry refuses a tool whose service is missing")
     }

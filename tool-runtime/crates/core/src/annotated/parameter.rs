@@ -11,7 +11,8 @@ pub(super) type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
 #[diagnostic::on_unimplemented(
     message = "a model cannot send a `{Self}`",
     label = "needs `Deserialize` and `JsonSchema`",
-    note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type; if it is a service, write `#[inject] name: &Type`"
+    note = "for `Uuid`, `Url` or `DateTime`, turn on that crate's `serde` feature and schemars' `uuid1`, `url2` or `chrono04` feature; other crates have theirs",
+    note = "for a type of your own, add `#[derive(serde::Deserialize, schemars::JsonSchema)]`; if it is a service, write `#[inject] name: &Type`"
 )]
 pub trait Argument: DeserializeOwned + JsonSchema {}
 

@@ -68,7 +68,8 @@ fn finish<T: Success<A>, E: Failure<Route, B>, Route, A, B>(
 #[diagnostic::on_unimplemented(
     message = "a tool cannot return `{Self}`",
     label = "needs `Serialize` and `JsonSchema`",
-    note = "add `#[derive(serde::Serialize, schemars::JsonSchema)]` to the type, or return `Content`, `Vec<Content>` or `Output`"
+    note = "for `Uuid`, `Url` or `DateTime`, turn on that crate's `serde` feature and schemars' `uuid1`, `url2` or `chrono04` feature; other crates have theirs",
+    note = "for a type of your own, add `#[derive(serde::Serialize, schemars::JsonSchema)]`, or return `Content`, `Vec<Content>` or `Output`"
 )]
 pub trait Success<Marker> {
     const SCHEMA: Option<SchemaOf> = None;

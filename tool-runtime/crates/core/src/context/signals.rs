@@ -60,10 +60,10 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// This much is done.
-    pub fn new(done: impl Into<f64>) -> Self {
+    /// This much is done: a number of any type.
+    pub fn new<Marker>(done: impl Quantity<Marker>) -> Self {
         Self {
-            done: done.into(),
+            done: done.to_f64(),
             total: None,
             message: None,
         }
@@ -71,9 +71,9 @@ impl Progress {
 
     /// Out of this much.
     #[must_use]
-    pub fn of(self, total: impl Into<f64>) -> Self {
+    pub fn of<Marker>(self, total: impl Quantity<Marker>) -> Self {
         Self {
-            total: Some(total.into()),
+            total: Some(total.to_f64()),
             ..self
         }
     }
@@ -87,5 +87,32 @@ impl Progress {
         }
     }
 }
+
+/// A number. `Marker` keeps those that convert exactly apart from those that may be rounded.
+#[diagnostic::on_unimplemented(message = "progress is a number, and `{Self}` is not")]
+pub trait Quantity<Marker> {
+    fn to_f64(self) -> f64;
+}
+
+pub enum Exact {}
+pub enum Rounded {}
+
+impl<T: Into<f64>> Quantity<Exact> for T {
+    fn to_f64(self) -> f64 {
+        self.into()
+    }
+}
+
+macro_rules! rounded {
+    ($($integer:ty)*) => {$(
+        impl Quantity<Rounded> for $integer {
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+        }
+    )*};
+}
+
+rounded!(usize u64 u128 isize i64 i128);
 
 pub(crate) type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;

@@ -1,6 +1,7 @@
 //! Why a call failed, in words that a model can act on.
 
 mod chain;
+mod foreign;
 #[cfg(all(feature = "wasm", target_family = "wasm"))]
 mod javascript;
 mod pending;

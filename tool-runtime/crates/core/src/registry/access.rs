@@ -123,6 +123,7 @@ impl Registry {
     #[must_use]
     pub fn companion(&self) -> Self {
         let runtime = Runtime {
+            instructions: self.runtime.instructions.clone(),
             environment: self.runtime.environment.clone(),
             reading: self.runtime.reading,
             access: Access::default(),

@@ -1,6 +1,5 @@
 //! Gathering tools, services and settings into a registry.
 
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +11,7 @@ use crate::limits::Limits;
 use crate::policy::{Environment, Hook, Operator};
 use crate::schema::Reading;
 use crate::store::Store;
-use crate::tool::{BuildError, Definition, IntoTool, Policy, Services, Tool};
+use crate::tool::{BuildError, Definition, IntoTool, Policy, Service, Services, Tool};
 
 /// Builds a [`Registry`]. Mistakes are collected, and [`build`](Self::build) reports them together.
 #[derive(Default)]
@@ -22,6 +21,7 @@ pub struct RegistryBuilder {
     unavailable: BTreeMap<String, String>,
     problems: Vec<String>,
     services: Services,
+    instructions: Option<String>,
     store: Option<Store>,
     limits: Option<Limits>,
     reading: Option<Reading>,
@@ -77,6 +77,7 @@ impl RegistryBuilder {
         self.services.extend(other.services);
         self.operator.merge(other.operator);
         self.access.merge(other.access);
+        self.instructions = other.instructions.or(self.instructions);
         self.store = other.store.or(self.store);
         self.limits = other.limits.or(self.limits);
         self.reading = other.reading.or(self.reading);
@@ -84,8 +85,15 @@ impl RegistryBuilder {
         self
     }
 
-    /// Gives `#[inject]` parameters of this type their value.
-    pub fn provide<T: Any + Send + Sync>(mut self, service: T) -> Self {
+    /// Sets advice for the model on using these tools together, which MCP clients get on connecting.
+    pub fn instructions(mut self, text: impl Into<String>) -> Self {
+        self.instructions = Some(text.into());
+        self
+    }
+
+    /// Gives `&self` and `#[inject]` parameters of this type their value, which is `Send + Sync`.
+    /// An `Arc<T>` also serves those that take `&T`. Each type is provided once.
+    pub fn provide<T: Service>(mut self, service: T) -> Self {
         self.services.insert(service);
         self
     }
@@ -183,8 +191,9 @@ impl RegistryBuilder {
     /// Builds the registry.
     ///
     /// # Errors
-    /// Faulty tools, names used twice and missing services, each with its place in the source.
+    /// Faulty tools, names used twice, and services that are missing or repeated, each with its place in the source.
     pub fn build(mut self) -> Result<Registry, BuildError> {
+        self.problems.extend(self.services.repeats());
         let environment = Environment::new(
             self.services,
             self.store.unwrap_or_else(Store::memory),
@@ -193,6 +202,7 @@ impl RegistryBuilder {
         );
         let runtime = Runtime {
             environment: Arc::new(environment),
+            instructions: self.instructions,
             reading: self.reading.unwrap_or_default(),
             access: self.access,
         };

@@ -56,6 +56,7 @@ struct Tools {
 /// What a registry shares with its subsets.
 struct Runtime {
     environment: Arc<Environment>,
+    instructions: Option<String>,
     reading: Reading,
     access: Access,
 }
@@ -232,6 +233,11 @@ impl Registry {
             viewer: self.viewer.clone(),
             ..Self::with(catalog, self.runtime.clone())
         }
+    }
+
+    /// The builder's [`instructions`](RegistryBuilder::instructions).
+    pub fn instructions(&self) -> Option<&str> {
+        self.runtime.instructions.as_deref()
     }
 
     /// The limits that calls are held to.

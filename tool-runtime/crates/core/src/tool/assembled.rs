@@ -180,7 +180,7 @@ impl Tool {
         missing.map(move |need| {
             format!(
                 "{self} needs a `{}`; give the builder one with `.provide(value)`",
-                need.type_name
+                (need.type_name)()
             )
         })
     }

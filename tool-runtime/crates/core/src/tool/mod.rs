@@ -15,7 +15,6 @@ pub(crate) use body::{Body, ContextUse};
 pub use build_error::BuildError;
 pub use definition::{Definition, Example};
 pub use handler::Handler;
-pub(crate) use services::Need;
-pub use services::Services;
+pub use services::{Need, Service, Services};
 pub use standalone::Schema;
 pub use tool_runtime_rules::{Hints, Policy, RateLimit};

@@ -24,10 +24,10 @@ impl Server {
     /// A server with default settings.
     pub fn new(registry: Registry) -> Self {
         Self {
+            instructions: registry.instructions().map(Into::into),
             registry,
             name: "tool-runtime".into(),
             version: env!("CARGO_PKG_VERSION").into(),
-            instructions: None,
             caller: Caller::new(),
             // Some clients read only the first page, so one page should nearly always do.
             page_size: 1000,
@@ -42,7 +42,7 @@ impl Server {
         self
     }
 
-    /// Sets advice for the model on using these tools together.
+    /// Sets advice for the model on using these tools together, in place of the registry's.
     pub fn instructions(mut self, text: impl Into<String>) -> Self {
         self.instructions = Some(text.into());
         self

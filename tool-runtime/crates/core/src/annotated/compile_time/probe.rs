@@ -6,8 +6,10 @@ use std::convert::{Infallible, identity};
 use std::marker::PhantomData;
 
 use super::shape::{Known, Shape};
-use crate::annotated::result::{ByConversion, ByMessage};
+use crate::annotated::call::{Started, start};
+use crate::annotated::result::{ByConversion, ByMessage, Failure, Success};
 use crate::error::ToolError;
+use crate::platform::MaybeSend;
 
 pub struct Probe<T>(PhantomData<T>);
 
@@ -27,11 +29,37 @@ impl<T, E: Into<ToolError>> Probe<Result<T, E>> {
     pub const ROUTE: ByConversion = ByConversion;
 }
 
+/// Starts a function that takes a tuple of `Services`.
+impl<Services: Send + Sync> Probe<Services> {
+    #[inline]
+    pub fn start<'a, F, R: 'a, T: Success<A> + 'a, E: Failure<Route, B> + 'a, Route, A, B>(
+        split: fn(R) -> Result<T, E>,
+        route: Route,
+        future: F,
+    ) -> Started<'a>
+    where
+        F: Future<Output = R> + 'a,
+        F: MaybeSend, // Keep the value in a block that ends before the `.await`, or use a `Send` type.
+    {
+        start(split, route, future)
+    }
+}
+
 pub trait Fallback<T> {
     const SHAPE: Shape = Shape::UNKNOWN;
     const OPTIONAL: bool = false;
     const SPLIT: fn(T) -> Result<T, Infallible> = Ok;
     const ROUTE: ByMessage = ByMessage;
+
+    /// A service that threads cannot share is reported once, by `provide`, and not by each tool that
+    /// takes it. This is evaluated only for a crate that has no other error.
+    fn start<'a, Split, Route, F>(_: Split, _: Route, _: F) -> Started<'a> {
+        const {
+            panic!(
+                "a service must be `Send + Sync`; use `Arc` and `Mutex` in place of `Rc` and `RefCell`"
+            )
+        }
+    }
 }
 
 impl<T> Fallback<T> for Probe<T> {}
