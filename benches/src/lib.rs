@@ -5,3 +5,9 @@ pub mod rmcp_tools;
 mod timing;
 
 pub use timing::{Contender, Goal, duration, race, time};
+
+/// Whether the program's arguments choose this row: there are none, or its name holds one of them.
+pub fn is_chosen(row: &str) -> bool {
+    let mut filters = std::env::args().skip(1).peekable();
+    filters.peek().is_none() || filters.any(|filter| row.contains(&filter))
+}

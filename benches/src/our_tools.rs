@@ -1,6 +1,6 @@
 //! The workloads as annotated functions, with the same constraints as their argument structs.
 
-use tool_runtime::{RegistryBuilder, tool};
+use tool_runtime::{RegistryBuilder, ToolContext, ToolError, tool};
 use workloads::{Add, Customer, Invoice, Line, Order, Priority, Total};
 
 pub fn builder() -> RegistryBuilder {
@@ -40,4 +40,24 @@ async fn place_order(
 #[tool]
 async fn total_invoice(#[arg(max_len = 10_000)] lines: Vec<Line>) -> Total {
     Invoice { lines }.run()
+}
+
+/// Adds two integers for a caller.
+#[tool]
+async fn add_in_context(a: i64, b: i64, ctx: &ToolContext) -> Total {
+    std::hint::black_box(ctx.caller());
+    Add { a, b }.run()
+}
+
+/// Adds two integers, and counts the call.
+#[tool]
+async fn add_and_count(a: i64, b: i64, ctx: &mut ToolContext) -> Result<Total, ToolError> {
+    ctx.state_mut().update("calls", |calls: u64| calls + 1)?;
+    Ok(Add { a, b }.run())
+}
+
+/// Reads a long text.
+#[tool]
+async fn read_text() -> String {
+    workloads::text()
 }

@@ -1,5 +1,7 @@
 //! The three calls that every contender is timed on: their types, bodies and arguments.
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -137,4 +139,13 @@ impl Invoice {
                 .sum(),
         }
     }
+}
+
+/// 100 KB of prose, with line breaks and quotes for JSON to escape.
+pub fn text() -> String {
+    static TEXT: LazyLock<String> = LazyLock::new(|| {
+        let line = "The \"north\" dock takes pallets before noon, and the south dock takes crates at all hours.\n";
+        line.repeat(100_000 / line.len()) + "The end."
+    });
+    TEXT.clone()
 }

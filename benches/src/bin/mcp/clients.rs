@@ -3,10 +3,9 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{ChildStdin, ChildStdout};
+use std::time::{Duration, Instant};
 
-use workloads::Workload;
-
-use crate::Transport;
+use crate::rows::Transport;
 use crate::servers::Process;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,51 +23,47 @@ impl Era {
     }
 }
 
-const HANDSHAKE: &str = concat!(
+const INITIALIZE: &str = concat!(
     r#"{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","#,
     r#""capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}"#,
-    "\n",
-    r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#,
-    "\n",
 );
+const INITIALIZED: &str = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#;
 const MODERN_META: &str = concat!(
     r#""_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","#,
     r#""io.modelcontextprotocol/clientInfo":{"name":"bench","version":"1"},"#,
     r#""io.modelcontextprotocol/clientCapabilities":{}}"#,
 );
 
+#[derive(Clone)]
 pub struct Request {
     method: &'static str,
     tool: Option<&'static str>,
     params: Option<String>,
     /// Text that only a successful reply has.
-    expected: String,
-    pub listed_tools: Option<usize>,
+    expected: &'static str,
 }
 
 impl Request {
-    pub fn call(
-        Workload {
-            tool, arguments, ..
-        }: &Workload,
-    ) -> Self {
+    pub fn call(tool: &'static str, arguments: &str) -> Self {
         Self {
             method: "tools/call",
             tool: Some(tool),
             params: Some(format!(r#""name":"{tool}","arguments":{arguments}"#)),
-            expected: r#""structuredContent":{"total":"#.into(),
-            listed_tools: None,
+            expected: r#""structuredContent":{"total":"#,
         }
     }
 
-    pub fn list(tools: usize) -> Self {
+    pub fn list() -> Self {
         Self {
             method: "tools/list",
             tool: None,
             params: None,
-            expected: r#""find_records_0""#.into(),
-            listed_tools: Some(tools),
+            expected: r#""find_records_199""#,
         }
+    }
+
+    pub fn expecting(self, expected: &'static str) -> Self {
+        Self { expected, ..self }
     }
 
     fn json(&self, id: usize, era: Era) -> String {
@@ -85,31 +80,23 @@ impl Request {
         )
     }
 
-    fn http(&self, address: &str, era: Era) -> String {
-        let body = self.json(1, era);
-        let mut headers = vec![
-            format!("host: {address}"),
-            "content-type: application/json".into(),
-            "accept: application/json, text/event-stream".into(),
-            format!("mcp-protocol-version: {}", era.version()),
-            format!("content-length: {}", body.len()),
-        ];
+    /// The headers that repeat parts of the body.
+    fn headers(&self, era: Era) -> String {
+        let mut headers = format!("mcp-protocol-version: {}\r\n", era.version());
         if era == Era::Modern {
-            headers.push(format!("mcp-method: {}", self.method));
-            headers.extend(self.tool.map(|tool| format!("mcp-name: {tool}")));
+            headers += &format!("mcp-method: {}\r\n", self.method);
+            headers.extend(self.tool.map(|tool| format!("mcp-name: {tool}\r\n")));
         }
-        format!(
-            "POST /mcp HTTP/1.1\r\n{}\r\n\r\n{body}",
-            headers.join("\r\n")
-        )
+        headers
     }
 }
 
 pub struct Client {
     link: Link,
-    /// A round's requests on stdio; one request on HTTP.
-    text: String,
-    expected: String,
+    request: Request,
+    era: Era,
+    /// No id is used twice, as the protocol asks.
+    last_id: usize,
 }
 
 enum Link {
@@ -118,7 +105,10 @@ enum Link {
         output: BufReader<ChildStdout>,
         in_flight: usize,
     },
-    Http(Vec<BufReader<TcpStream>>),
+    Http {
+        connections: Vec<Connection>,
+        pause: Duration,
+    },
 }
 
 impl Client {
@@ -128,71 +118,142 @@ impl Client {
         era: Era,
         request: &Request,
     ) -> Self {
-        let (link, text) = match transport {
+        let link = match transport {
             Transport::Stdio { in_flight } => {
-                let mut input = server.0.stdin.take().unwrap();
-                let mut output = BufReader::with_capacity(1 << 16, server.0.stdout.take().unwrap());
+                let mut input = server.child.stdin.take().unwrap();
+                let mut output =
+                    BufReader::with_capacity(1 << 16, server.child.stdout.take().unwrap());
                 if era == Era::Legacy {
-                    input.write_all(HANDSHAKE.as_bytes()).unwrap();
+                    input
+                        .write_all(format!("{INITIALIZE}\n").as_bytes())
+                        .unwrap();
                     line(&mut output);
+                    input
+                        .write_all(format!("{INITIALIZED}\n").as_bytes())
+                        .unwrap();
                 }
-                (
-                    Link::Stdio {
-                        input,
-                        output,
-                        in_flight,
-                    },
-                    (1..=in_flight)
-                        .map(|id| request.json(id, era) + "\n")
-                        .collect(),
-                )
+                Link::Stdio {
+                    input,
+                    output,
+                    in_flight,
+                }
             }
-            Transport::Http { connections } => {
+            Transport::Http { connections, pause } => {
                 let address = server.address();
-                let sockets = (0..connections).map(|_| TcpStream::connect(&address).unwrap());
-                let sockets = sockets.inspect(|socket| socket.set_nodelay(true).unwrap());
-                (
-                    Link::Http(sockets.map(BufReader::new).collect()),
-                    request.http(&address, era),
-                )
+                let open = |_| {
+                    let mut connection = Connection::open(&address, request.headers(era));
+                    if server.kind.needs_session() {
+                        connection.start_session();
+                    }
+                    connection
+                };
+                Link::Http {
+                    connections: (0..connections).map(open).collect(),
+                    pause,
+                }
             }
         };
         Self {
             link,
-            text,
-            expected: request.expected.clone(),
+            request: request.clone(),
+            era,
+            last_id: 0,
         }
     }
 
     pub fn requests_a_round(&self) -> usize {
         match &self.link {
             Link::Stdio { in_flight, .. } => *in_flight,
-            Link::Http(sockets) => sockets.len(),
+            Link::Http { connections, .. } => connections.len(),
         }
     }
 
     /// Sends a round of requests and waits for their replies.
     pub fn round(&mut self) {
-        let check = |reply: String| assert!(reply.contains(&self.expected), "{reply}");
+        let ids = self.last_id + 1..=self.last_id + self.requests_a_round();
+        self.last_id = *ids.end();
+        let messages = ids.map(|id| self.request.json(id, self.era));
+        let check = |reply: String| assert!(reply.contains(self.request.expected), "{reply}");
         match &mut self.link {
             Link::Stdio {
                 input,
                 output,
                 in_flight,
             } => {
-                input.write_all(self.text.as_bytes()).unwrap();
+                let lines: String = messages.map(|message| message + "\n").collect();
+                input.write_all(lines.as_bytes()).unwrap();
                 (0..*in_flight).for_each(|_| check(line(output)));
             }
-            Link::Http(sockets) => {
-                sockets
+            Link::Http { connections, pause } => {
+                // All are prepared first, so that only the pause slows the client.
+                let posts = connections.iter().zip(messages);
+                let posts: Vec<_> = posts
+                    .map(|(connection, message)| connection.post(&message))
+                    .collect();
+                for (connection, post) in connections.iter_mut().zip(posts) {
+                    let started = Instant::now();
+                    while started.elapsed() < *pause {}
+                    connection.send(&post);
+                }
+                connections
                     .iter_mut()
-                    .for_each(|socket| socket.get_mut().write_all(self.text.as_bytes()).unwrap());
-                sockets
-                    .iter_mut()
-                    .for_each(|socket| check(http_body(socket)));
+                    .for_each(|connection| check(connection.response().1));
             }
         }
     }
+}
+
+struct Connection {
+    socket: BufReader<TcpStream>,
+    headers: String,
+}
+
+impl Connection {
+    fn open(address: &str, headers: String) -> Self {
+        let socket = TcpStream::connect(address).unwrap();
+        socket.set_nodelay(true).unwrap();
+        Self {
+            socket: BufReader::new(socket),
+            headers: format!(
+                "host: {address}\r\ncontent-type: application/json\r\n\
+                 accept: application/json, text/event-stream\r\n{headers}"
+            ),
+        }
+    }
+
+    fn start_session(&mut self) {
+        self.send(&self.post(INITIALIZE));
+        let (head, body) = self.response();
+        let session = header(&head, "mcp-session-id").expect(&body);
+        self.headers += &format!("mcp-session-id: {session}\r\n");
+        self.send(&self.post(INITIALIZED));
+        self.response();
+    }
+
+    fn post(&self, body: &str) -> String {
+        let (headers, length) = (&self.headers, body.len());
+        format!("POST /mcp HTTP/1.1\r\n{headers}content-length: {length}\r\n\r\n{body}")
+    }
+
+    fn send(&mut self, post: &str) {
+        self.socket.get_mut().write_all(post.as_bytes()).unwrap();
+    }
+
+    /// The lines of its head, and its body.
+    fn response(&mut self) -> (Vec<String>, String) {
+        let head: Vec<_> = std::iter::repeat_with(|| line(&mut self.socket))
+            .take_while(|line| !line.is_empty())
+            .collect();
+        let length = header(&head, "content-length").unwrap_or_else(|| panic!("{head:?}"));
+        let mut body = vec![0; length.parse().unwrap()];
+        self.socket.read_exact(&mut body).unwrap();
+        (head, String::from_utf8(body).unwrap())
+    }
+}
+
+fn header<'a>(head: &'a [String], name: &str) -> Option<&'a str> {
+    head.iter()
+        .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
 }
 
 fn line(source: &mut impl BufRead) -> String {
@@ -201,22 +262,4 @@ fn line(source: &mut impl BufRead) -> String {
         .next()
         .expect("the server is running")
         .unwrap()
-}
-
-fn http_body(socket: &mut BufReader<TcpStream>) -> String {
-    let head: Vec<_> = std::iter::repeat_with(|| line(socket))
-        .take_while(|line| !line.is_empty())
-        .collect();
-    let length = head
-        .iter()
-        .find_map(|line| line.strip_prefix("content-length: "));
-    let mut body = vec![
-        0;
-        length
-            .unwrap_or_else(|| panic!("{head:?}"))
-            .parse()
-            .unwrap()
-    ];
-    socket.read_exact(&mut body).unwrap();
-    String::from_utf8(body).unwrap()
 }

@@ -1,89 +1,75 @@
-//! Server CPU for each MCP request, and peak memory: `cli::main` against rmcp at its best.
+//! Server CPU for each MCP request, and peak memory: `cli::main` against the peers at their best.
 //!
 //! Each server is a program of its own, since most of its memory is its code. Client and servers
 //! share one core, since wake-ups across cores would swamp the work being measured. Linux only.
 
 mod clients;
+mod rows;
 mod servers;
 
-use benches::{Contender, Goal, duration, race};
+use benches::{Contender, Goal, duration, is_chosen, race};
 use nix::sched::{CpuSet, sched_getcpu, sched_setaffinity};
 use nix::unistd::Pid;
 
-use clients::{Client, Era, Request};
+use clients::{Client, Era};
+use rows::{Row, Setup};
 use servers::{Kind, Process};
 
-const LISTED_TOOLS: usize = 200;
-
-#[derive(Clone, Copy)]
-enum Transport {
-    Stdio { in_flight: usize },
-    Http { connections: usize },
-}
+const MEMORY_GOAL: Goal = Goal {
+    must: 1.0,
+    aim: 2.0,
+};
 
 fn main() {
     let mut core = CpuSet::new();
     core.set(sched_getcpu().unwrap()).unwrap();
     sched_setaffinity(Pid::from_raw(0), &core).unwrap();
 
-    let (stdio, http) = (
-        Transport::Stdio { in_flight: 64 },
-        Transport::Http { connections: 16 },
-    );
-    let goal = |must, aim| Some(Goal { must, aim });
-    let [small, medium, large] = workloads::all().map(|workload| Request::call(&workload));
-    let list = Request::list(LISTED_TOOLS);
-    let rows = [
-        ("stdio, small", stdio, &small, goal(6.0, 12.0)),
-        ("stdio, medium", stdio, &medium, goal(3.0, 4.0)),
-        ("stdio, large", stdio, &large, goal(3.0, 4.0)),
-        ("stdio, list of 200", stdio, &list, goal(5.0, 8.0)),
-        (
-            "stdio, small, one at a time",
-            Transport::Stdio { in_flight: 1 },
-            &small,
-            None,
-        ),
-        ("HTTP, small", http, &small, goal(2.0, 2.5)),
-        ("HTTP, medium", http, &medium, None),
-        ("HTTP, large", http, &large, None),
-        ("HTTP, list of 200", http, &list, goal(5.0, 8.0)),
-    ];
     for era in [Era::Legacy, Era::Modern] {
+        let mut rows = rows::all();
+        rows.retain(|row| is_chosen(&format!("{} {}", era.version(), row.name)));
+        if !rows.is_empty() {
+            compare(&rows, era);
+        }
+    }
+}
+
+fn compare(rows: &[Row], era: Era) {
+    println!(
+        "\nMCP {}\n{:<30} {:>10} {:>19} {:>19} {:>16}",
+        era.version(),
+        "server CPU a request",
+        "ours",
+        "rmcp",
+        "turbomcp",
+        "MB: ours, rmcp"
+    );
+    let mut verdicts = Vec::new();
+    for row in rows {
+        let costs = measure(row, era);
+        let (ours, rmcp) = (&costs[0], &costs[1]);
+        let peer = |cost: &Cost| format!("{} {:>6.2}×", duration(cost.cpu), cost.cpu / ours.cpu);
         println!(
-            "\nMCP {}\n{:<30} {:>10} {:>10} {:>8} {:>18}",
-            era.version(),
-            "server CPU a request",
-            "ours",
-            "rmcp",
-            "",
-            "peak MB"
+            "{:<30} {:>10} {:>19} {:>19} {:>9.1} {:>6.1}",
+            row.name,
+            duration(ours.cpu),
+            peer(rmcp),
+            costs.get(2).map(peer).unwrap_or_default(),
+            ours.megabytes,
+            rmcp.megabytes
         );
-        let mut verdicts = Vec::new();
-        for (work, transport, request, goal) in rows {
-            let [ours, rmcp] = measure(transport, era, request);
-            let (times, ratio) = ([ours.cpu, rmcp.cpu].map(duration), rmcp.cpu / ours.cpu);
-            println!(
-                "{work:<30} {:>10} {:>10} {ratio:>7.2}× {:>9.1} {:>8.1}",
-                times[0], times[1], ours.megabytes, rmcp.megabytes
-            );
-            verdicts.extend(goal.map(|goal| (goal, work.to_owned(), ours.cpu, rmcp.cpu)));
-            if ["stdio, small", "stdio, large"].contains(&work) {
-                verdicts.push((
-                    Goal {
-                        must: 1.0,
-                        aim: 2.0,
-                    },
-                    format!("{work}: peak memory"),
-                    ours.megabytes,
-                    rmcp.megabytes,
-                ));
-            }
+        verdicts.extend(
+            row.goal
+                .map(|goal| (goal, row.name.to_owned(), ours.cpu, rmcp.cpu)),
+        );
+        if ["stdio, small", "stdio, large"].contains(&row.name) {
+            let work = format!("{}: peak memory", row.name);
+            verdicts.push((MEMORY_GOAL, work, ours.megabytes, rmcp.megabytes));
         }
-        println!();
-        for (goal, work, ours, rmcp) in verdicts {
-            goal.report(&work, ours, rmcp);
-        }
+    }
+    println!();
+    for (goal, work, ours, rmcp) in verdicts {
+        goal.report(&work, ours, rmcp);
     }
 }
 
@@ -93,24 +79,41 @@ struct Cost {
     megabytes: f64,
 }
 
-fn measure(transport: Transport, era: Era, request: &Request) -> [Cost; 2] {
-    let mut pairs = [Kind::Ours, Kind::Rmcp].map(|kind| {
-        let mut server = Process::start(kind, transport, request.listed_tools);
-        let client = Client::connect(&mut server, transport, era, request);
+/// Ours, rmcp's, and turbomcp's if it takes part.
+fn measure(row: &Row, era: Era) -> Vec<Cost> {
+    let connect = |kind| {
+        let mut server = Process::start(kind, row);
+        let client = Client::connect(&mut server, row.transport, era, &row.request);
         (server, client)
-    });
-    let requests = pairs[0].1.requests_a_round() as f64;
-    let mut contenders = pairs.each_mut().map(|(server, client)| -> Contender<'_> {
-        Box::new(|rounds| {
-            let before = server.cpu_time();
-            (0..rounds).for_each(|_| client.round());
-            server.cpu_time() - before
-        })
-    });
+    };
+    let spend = |pair: &mut (Process, Client), rounds| {
+        if row.setup == Setup::StartingMany {
+            let start = |_| {
+                *pair = connect(pair.0.kind);
+                pair.1.round();
+                pair.0.cpu_time()
+            };
+            return (0..rounds).map(start).sum();
+        }
+        let before = pair.0.cpu_time();
+        (0..rounds).for_each(|_| pair.1.round());
+        pair.0.cpu_time() - before
+    };
+    let kinds = [Kind::Ours, Kind::Rmcp, Kind::Turbomcp].into_iter();
+    let mut pairs: Vec<_> = kinds
+        .filter(|kind| kind.runs(row, era))
+        .map(connect)
+        .collect();
+    let mut contenders = Vec::from_iter(
+        pairs
+            .iter_mut()
+            .map(|pair| -> Contender<'_> { Box::new(|rounds| spend(pair, rounds)) }),
+    );
     let times = race(&mut contenders);
     drop(contenders);
-    [0, 1].map(|side| Cost {
-        cpu: times[side] / requests,
-        megabytes: pairs[side].0.peak_megabytes(),
-    })
+    let cost = |((server, client), time): (&(Process, Client), f64)| Cost {
+        cpu: time / client.requests_a_round() as f64,
+        megabytes: server.peak_megabytes(),
+    };
+    pairs.iter().zip(times).map(cost).collect()
 }
