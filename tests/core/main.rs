@@ -9,5 +9,6 @@ mod limits;
 mod policy;
 mod redaction;
 mod registry;
+mod resources;
 mod results;
 mod store;

@@ -66,7 +66,9 @@ fn failure(error: ToolError) -> ToolExecutionError {
     let failure = match error.kind() {
         ErrorKind::Denied => ToolExecutionError::refused(text),
         ErrorKind::InvalidArguments => ToolExecutionError::new(ToolErrorKind::InvalidArgs, text),
-        ErrorKind::UnknownTool => ToolExecutionError::new(ToolErrorKind::NotFound, text),
+        ErrorKind::UnknownTool | ErrorKind::NotFound => {
+            ToolExecutionError::new(ToolErrorKind::NotFound, text)
+        }
         ErrorKind::Timeout => ToolExecutionError::new(ToolErrorKind::Timeout, text),
         ErrorKind::Cancelled => ToolExecutionError::new(ToolErrorKind::Cancelled, text),
         ErrorKind::RateLimited => ToolExecutionError::new(ToolErrorKind::RateLimited, text),

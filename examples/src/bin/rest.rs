@@ -51,7 +51,7 @@ async fn call(
         return (StatusCode::PRECONDITION_REQUIRED, Json(asked)).into_response();
     }
     let status = match error.kind() {
-        ErrorKind::UnknownTool => StatusCode::NOT_FOUND,
+        ErrorKind::UnknownTool | ErrorKind::NotFound => StatusCode::NOT_FOUND,
         ErrorKind::InvalidArguments => StatusCode::UNPROCESSABLE_ENTITY,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     };

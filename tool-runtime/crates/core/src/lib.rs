@@ -18,7 +18,8 @@ pub use annotated::support as __private;
 
 mod tool;
 pub use tool::{
-    BuildError, Definition, Example, Handler, Hints, IntoTool, Policy, RateLimit, Schema, Tool,
+    Address, BuildError, Definition, Example, Handler, Hints, IntoTool, Policy, RateLimit, Schema,
+    Tool,
 };
 
 pub mod context;
@@ -33,7 +34,7 @@ pub use store::Store;
 mod arguments;
 mod output;
 pub use arguments::{Arguments, Input};
-pub use output::{Actions, Content, Output, Resource, StateValue};
+pub use output::{Actions, Content, Output, PromptMessage, Resource, Role, StateValue};
 
 mod digest;
 mod error;
@@ -68,4 +69,6 @@ pub mod frontend {
     pub use crate::error::PendingCall;
     pub use crate::fair_share::{FairShare, Share};
     pub use crate::registry::InsufficientScope;
+    pub use crate::registry::ListVersions;
+    pub use crate::store::updates::Updates;
 }

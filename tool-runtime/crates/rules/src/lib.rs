@@ -5,8 +5,10 @@ mod declaration;
 mod format;
 mod name;
 mod policy;
+mod uri_template;
 
 pub use declaration::{icon_fault, scope_fault};
 pub use format::Format;
 pub use name::{MAX_NAME_LENGTH, name_fault};
 pub use policy::{Conflict, Hints, Policy, RateLimit};
+pub use uri_template::{UriTemplate, Variables};

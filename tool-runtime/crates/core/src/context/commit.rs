@@ -1,7 +1,7 @@
 //! Stores everything that a call wrote, in one transaction.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::state::{self, Stored, Write};
@@ -21,6 +21,8 @@ pub(super) struct Staged {
     pub(super) artifacts: artifacts::Draft,
     pub(super) memories: Vec<Change>,
     pub(super) actions: Actions,
+    /// The URIs of the resources that the call has changed.
+    pub(super) updated: Mutex<Vec<String>>,
 }
 
 /// A record that must be stored with a call's writes or not at all.
@@ -59,6 +61,7 @@ impl ToolContext {
             artifacts,
             memories,
             mut actions,
+            updated,
         } = std::mem::take(&mut **self.staged);
         let mut relied_on = std::mem::take(&mut locked(&state.reads).relied_on);
         // A session's writers take turns and only they reach its `temp:` values, so those are never stale.
@@ -92,13 +95,20 @@ impl ToolContext {
                 .transact(Vec::new(), Box::new(|_| Ok(scratch)))
                 .await?;
         }
+        let updated = updated.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if !updated.is_empty() {
+            Box::pin(self.announce(&updated)).await;
+        }
         Ok(actions)
     }
 
     /// Whether a commit would do anything.
     pub(crate) fn has_staged(&self) -> bool {
         LazyLock::get(&self.staged).is_some_and(|staged| {
-            self.has_writes() || !staged.state.writes.is_empty() || !staged.actions.is_empty()
+            self.has_writes()
+                || !staged.state.writes.is_empty()
+                || !staged.actions.is_empty()
+                || !locked(&staged.updated).is_empty()
         })
     }
 

@@ -16,6 +16,7 @@ mod run;
 mod signals;
 mod state;
 mod status;
+mod updates;
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};

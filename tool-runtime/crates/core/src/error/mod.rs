@@ -56,6 +56,8 @@ struct Details {
 pub enum ErrorKind {
     /// No tool has that name, or it is not configured.
     UnknownTool,
+    /// There is no such resource or prompt, or nothing at that URI.
+    NotFound,
     /// The arguments were refused.
     InvalidArguments,
     /// The call went past one of the [`Limits`](crate::Limits).
@@ -120,6 +122,11 @@ impl ToolError {
     /// The tool could not do its job.
     pub fn failed(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Failed, message)
+    }
+
+    /// There is no such thing. From a resource, MCP clients get it as "resource not found".
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::NotFound, message)
     }
 
     /// Refuses one argument for a reason that a schema cannot state. `path` is a JSON pointer.

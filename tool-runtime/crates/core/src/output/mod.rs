@@ -5,6 +5,8 @@ mod bare_text;
 mod content;
 mod finite;
 mod outcome;
+mod prompt;
+mod resource;
 
 use std::borrow::Cow;
 
@@ -16,6 +18,7 @@ pub use actions::{Actions, StateValue};
 pub use content::{Content, Resource};
 pub(crate) use finite::to_json;
 pub(crate) use outcome::Outcome;
+pub use prompt::{PromptMessage, Role};
 
 use crate::error::{ErrorKind, ToolError};
 

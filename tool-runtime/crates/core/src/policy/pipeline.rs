@@ -411,7 +411,8 @@ impl Pipeline<'_> {
 
     /// Stands for the tool, its arguments and whom it runs for.
     fn call_fingerprint(&self) -> String {
-        format!("{} {:?}", self.call_hash(), self.request.caller)
+        let address = &self.registered.tool.definition().address;
+        format!("{} {address:?} {:?}", self.call_hash(), self.request.caller)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::limits::Limits;
 use crate::policy::{Environment, Hook, Operator};
 use crate::schema::Reading;
 use crate::store::Store;
-use crate::tool::{BuildError, Definition, IntoTool, Policy, Service, Services, Tool};
+use crate::tool::{Address, BuildError, Definition, IntoTool, Policy, Service, Services, Tool};
 
 /// Builds a [`Registry`]. Mistakes are collected, and [`build`](Self::build) reports them together.
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl RegistryBuilder {
         }
     }
 
-    /// Adds a tool.
+    /// Adds a tool, a resource, a prompt or a completion.
     pub fn register(mut self, tool: impl IntoTool) -> Self {
         match tool.into_tool() {
             Ok(tool) => self.tools.push(tool),
@@ -56,7 +56,8 @@ impl RegistryBuilder {
 
     /// Whether a tool of this name has been added, configured or not.
     pub fn has(&self, name: &str) -> bool {
-        self.unavailable.contains_key(name) || self.tools.iter().any(|tool| tool.name() == name)
+        self.unavailable.contains_key(name)
+            || self.tools.iter().any(|tool| is_tool_named(tool, name))
     }
 
     /// Whether a store has been set.
@@ -102,7 +103,7 @@ impl RegistryBuilder {
     /// what would turn it on.
     pub fn unavailable(mut self, name: impl Into<String>, hint: impl Into<String>) -> Self {
         let name = name.into();
-        self.tools.retain(|tool| tool.name() != name);
+        self.tools.retain(|tool| !is_tool_named(tool, &name));
         self.unavailable.insert(name, hint.into());
         self
     }
@@ -110,7 +111,11 @@ impl RegistryBuilder {
     /// As [`unavailable`](Self::unavailable), for every tool added so far.
     pub fn all_unavailable(mut self, hint: impl Into<String>) -> Self {
         let hint = hint.into();
-        let names = self.tools.drain(..).map(|tool| tool.name().to_owned());
+        let names = self
+            .tools
+            .drain(..)
+            .filter(is_tool)
+            .map(|tool| tool.name().to_owned());
         self.unavailable
             .extend(names.map(|name| (name, hint.clone())));
         self
@@ -217,7 +222,7 @@ impl RegistryBuilder {
         let named = runtime.environment.operator.names();
         let unknown = named
             .filter(|name| !catalog.unavailable.contains_key(*name))
-            .filter_map(|name| catalog.find_on_either_side(name).err());
+            .filter_map(|name| catalog.named(name).err());
         BuildError::of(
             unknown
                 .map(|error| format!("in an approval or a policy override: {error}"))
@@ -225,4 +230,12 @@ impl RegistryBuilder {
         )?;
         Ok(Registry::with(catalog, Arc::new(runtime)))
     }
+}
+
+fn is_tool(tool: &Tool) -> bool {
+    tool.definition().address == Address::Tool
+}
+
+fn is_tool_named(tool: &Tool, name: &str) -> bool {
+    tool.name() == name && is_tool(tool)
 }

@@ -1,16 +1,19 @@
 //! A call's path: find the tool, read the arguments, run, check the result, commit.
 
+use std::borrow::Cow;
 use std::pin::pin;
 
 use tracing::field::{Empty, display};
 use tracing::{Instrument, Level, Span};
 
+use super::resources::Target;
 use super::{Call, Registry, Runtime};
 use crate::arguments::Input;
 use crate::error::{Effect, ToolError};
 use crate::output::Output;
 use crate::platform::BoxFuture;
 use crate::policy::{Request, isolated};
+use crate::schema::Reading;
 
 impl Registry {
     /// Calls a tool with JSON text or a `serde_json::Value`, as the default caller.
@@ -73,12 +76,15 @@ impl Registry {
         clippy::manual_async_fn,
         reason = "an async fn would hold the call twice, and copy it"
     )]
-    fn dispatch<'a>(
+    pub(super) fn dispatch<'a>(
         &'a self,
         mut call: Call<'a>,
         span: Option<Box<Span>>,
     ) -> impl Future<Output = Result<Output, ToolError>> + 'a {
         async move {
+            if !matches!(call.target, Target::Tool | Target::Running(_)) {
+                return self.run_addressed(call).await;
+            }
             if span.is_none() && tracing::span_enabled!(Level::INFO) {
                 return self.run_in_span(call).await;
             }
@@ -87,10 +93,17 @@ impl Registry {
                 reading,
                 ..
             } = &*self.runtime;
-            let entry = self.entry(&call.name, &call.caller).map_err(refused)?;
+            let (entry, reading) = match &call.target {
+                // URIs and prompts have only text to say a number with.
+                Target::Running(entry) => (Cow::Borrowed(entry), Reading::Tolerant),
+                _ => (
+                    self.entry(&call.name, &call.caller).map_err(refused)?,
+                    *reading,
+                ),
+            };
             let arguments = entry
                 .tool
-                .read(&mut call.arguments, *reading, &environment.limits)
+                .read(&mut call.arguments, reading, &environment.limits)
                 .map_err(refused)?;
             if let Some(span) = span.filter(|_| environment.operator.traces_arguments) {
                 span.record("arguments", display(arguments));

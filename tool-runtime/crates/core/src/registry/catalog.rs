@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use super::Runtime;
+use super::library::Library;
 use super::search::Index;
+use super::{ListVersions, Runtime};
 use crate::error::{ErrorKind, ToolError, excerpt, nearest};
 use crate::policy::RegisteredTool;
-use crate::tool::{BuildError, Definition, Tool};
+use crate::tool::{Address, BuildError, Definition, Tool};
 
 /// Why a definition is not on offer. It may be meant for a client, or its body may have been forgotten.
 pub(super) const UNIMPLEMENTED: &str = "nothing implements it on this side, and there is no client to ask; unless it \
@@ -20,6 +21,8 @@ pub(super) struct Catalog {
     pub(super) client_tools: BTreeMap<String, Arc<Entry>>,
     /// For each tool that is not configured, what would turn it on.
     pub(super) unavailable: BTreeMap<String, String>,
+    pub(super) library: Library,
+    pub(super) versions: ListVersions,
     /// Built by the first search after a change.
     pub(super) index: OnceLock<Index>,
 }
@@ -29,20 +32,31 @@ pub(super) type Entry = RegisteredTool;
 
 impl Catalog {
     pub(super) fn of(entries: Vec<Arc<Entry>>) -> Self {
-        let by_name = entries
-            .into_iter()
-            .map(|entry| (entry.tool.name().to_owned(), entry));
-        Self {
-            entries: by_name.collect(),
-            ..Self::default()
+        let mut catalog = Self::default();
+        for entry in entries {
+            catalog.versions.count_change(&entry);
+            match entry.tool.definition().address {
+                Address::Tool => drop(catalog.entries.insert(entry.tool.name().to_owned(), entry)),
+                _ => catalog.library.insert(entry),
+            }
         }
+        catalog
     }
 
     /// Adds all of the tools, or none.
     pub(super) fn add(&mut self, tools: Vec<Tool>, runtime: &Runtime) -> Result<(), BuildError> {
         let (mut added, mut problems) = (BTreeMap::<_, Arc<Entry>>::new(), Vec::new());
+        let mut others = Vec::new();
         for tool in tools {
             problems.extend(tool.missing_services(&runtime.environment.services));
+            if tool.definition().address != Address::Tool {
+                others.push(Arc::new(Entry::new(
+                    tool,
+                    &runtime.environment,
+                    &mut problems,
+                )));
+                continue;
+            }
             let taken = [&self.entries, &self.client_tools, &added];
             if let Some(first) = taken.iter().find_map(|tools| tools.get(tool.name())) {
                 problems.push(format!(
@@ -53,7 +67,14 @@ impl Catalog {
             let entry = Entry::new(tool, &runtime.environment, &mut problems);
             added.insert(entry.tool.name().to_owned(), Arc::new(entry));
         }
+        problems.extend(self.library.problems_with(&others));
         BuildError::of(problems)?;
+        for entry in added.values().chain(&others) {
+            self.versions.count_change(entry);
+        }
+        others
+            .into_iter()
+            .for_each(|entry| self.library.insert(entry));
         self.unavailable.retain(|name, _| !added.contains_key(name));
         let is_for_client =
             |_: &String, entry: &mut Arc<Entry>| entry.tool.definition().client_only;
@@ -69,8 +90,9 @@ impl Catalog {
         let removed = self
             .entries
             .remove(name)
-            .or_else(|| self.client_tools.remove(name));
-        Some(removed?.tool.clone())
+            .or_else(|| self.client_tools.remove(name))?;
+        self.versions.count_change(&removed);
+        Some(removed.tool.clone())
     }
 
     /// Some of these tools. Those that are kept for a client here are kept for it there.
@@ -79,12 +101,27 @@ impl Catalog {
         let is_kept = |name: &String, _: &mut _| self.client_tools.contains_key(name);
         part.client_tools
             .extend(part.entries.extract_if(.., is_kept));
+        part.library.adopt_completions(&self.library);
         part
     }
 
-    /// Every tool, on offer or kept for a client.
+    /// Every tool, on offer or kept for a client, and every resource and prompt.
     pub(super) fn all(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.entries.values().chain(self.client_tools.values())
+        self.entries
+            .values()
+            .chain(self.client_tools.values())
+            .chain(self.library.all())
+    }
+
+    /// The tool, resources and prompt that an operator may mean by `name`.
+    pub(super) fn named(&self, name: &str) -> Result<Vec<Arc<Entry>>, ToolError> {
+        let mut found: Vec<_> = self.library.named(name).cloned().collect();
+        match self.find_on_either_side(name) {
+            Ok(tool) => found.push(tool.clone()),
+            Err(unknown) if found.is_empty() => return Err(unknown),
+            Err(_) => {}
+        }
+        Ok(found)
     }
 
     pub(super) fn find_on_either_side(&self, name: &str) -> Result<&Arc<Entry>, ToolError> {
@@ -134,7 +171,7 @@ impl Catalog {
     }
 }
 
-fn no_such<'a>(
+pub(super) fn no_such<'a>(
     what: &str,
     name: &str,
     known: impl ExactSizeIterator<Item = &'a str> + Clone,

@@ -21,6 +21,7 @@ impl Registry {
     pub fn with_client_tools(&self) -> Self {
         let catalog = self.catalog();
         let mut offered = Catalog::of(catalog.all().cloned().collect());
+        offered.library.adopt_completions(&catalog.library);
         offered.unavailable = catalog.unavailable.clone();
         self.having(offered)
     }

@@ -6,7 +6,10 @@ mod builder;
 mod call;
 mod catalog;
 mod client;
+mod completion;
+mod library;
 mod request;
+mod resources;
 mod search;
 
 use std::borrow::Cow;
@@ -23,6 +26,7 @@ pub use builder::RegistryBuilder;
 use catalog::{Catalog, Entry, UNIMPLEMENTED};
 pub use client::client_answer;
 pub use request::Call;
+pub use resources::ListVersions;
 
 use crate::context::Caller;
 use crate::error::ToolError;
@@ -123,7 +127,7 @@ impl Registry {
         Ok(edited)
     }
 
-    /// Adds a tool.
+    /// Adds a tool, a resource, a prompt or a completion.
     ///
     /// # Errors
     /// When the tool is faulty, its name is taken, or it needs a service that was not provided.
@@ -194,7 +198,7 @@ impl Registry {
             .collect()
     }
 
-    /// A registry of just these tools. It shares services, store and limits with this one, but not
+    /// A registry of just these tools, resources and prompts. It shares services, store and limits with this one, but not
     /// later changes to the set of tools.
     ///
     /// # Errors
@@ -204,10 +208,8 @@ impl Registry {
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, ToolError> {
         let catalog = self.catalog();
-        let entries = names
-            .into_iter()
-            .map(|name| catalog.find_on_either_side(name.as_ref()).cloned());
-        Ok(self.subset(&catalog, entries.collect::<Result<_, _>>()?))
+        let groups = names.into_iter().map(|name| catalog.named(name.as_ref()));
+        Ok(self.subset(&catalog, groups.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
     /// As [`only`](Self::only), for the tools that have any of these tags.
@@ -255,7 +257,7 @@ impl Registry {
         &self.runtime.environment.store
     }
 
-    /// A number that grows whenever a tool is registered or unregistered.
+    /// A number that grows whenever anything is registered or unregistered.
     pub fn version(&self) -> watch::Receiver<u64> {
         self.tools.version.subscribe()
     }

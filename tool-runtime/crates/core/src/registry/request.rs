@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::resources::Target;
 use crate::arguments::Input;
 use crate::context::{Caller, Cancellation, Progress, ProgressSink};
 use crate::error::ToolError;
@@ -13,6 +14,7 @@ use crate::output::Output;
 #[must_use]
 pub struct Call<'a> {
     pub(crate) name: Cow<'a, str>,
+    pub(super) target: Target,
     pub(crate) arguments: Input<'a>,
     pub(crate) id: Option<String>,
     pub(crate) caller: Caller,
@@ -29,6 +31,7 @@ impl<'a> Call<'a> {
     pub fn new(name: impl Into<Cow<'a, str>>, arguments: impl Into<Input<'a>>) -> Self {
         Self {
             name: name.into(),
+            target: Target::Tool,
             arguments: arguments.into(),
             id: None,
             caller: Caller::new(),

@@ -14,11 +14,12 @@ mod scan;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
 pub(crate) mod terms;
+pub(crate) mod updates;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub use backend::{Backend, Change, Fence, Held, Plan, Reply};
@@ -41,6 +42,7 @@ struct Shared {
     scratch: InMemory,
     queues: Queues,
     lock_shares: FairShare,
+    feed: OnceLock<updates::Feed>,
 }
 
 impl Store {
@@ -56,6 +58,7 @@ impl Store {
         Self(Arc::new(Shared {
             backend,
             lock_shares: FairShare::new(locks::CAPACITY),
+            feed: OnceLock::new(),
             scratch: InMemory::default(),
             queues: Queues::default(),
         }))

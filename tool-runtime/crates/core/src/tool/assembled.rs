@@ -300,7 +300,8 @@ fn example_issues(checker: &Checker, body: Option<&dyn Body>, value: &Value) -> 
 /// The tool's name and where it is defined.
 impl fmt::Display for Tool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "tool `{}` ({})", self.name(), self.origin())
+        let noun = self.definition().address.noun();
+        write!(f, "{noun} `{}` ({})", self.name(), self.origin())
     }
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use tool_runtime_rules::{Hints, Policy, icon_fault, name_fault, scope_fault};
 
+use super::address::Address;
 use crate::schema::generate::{Generator, hide_wide_ranges};
 
 /// A tool's name, description, schemas and policies.
@@ -73,6 +74,9 @@ pub struct Definition {
     /// Nothing here implements it, so its calls are handed to the client.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub client_only: bool,
+    /// Whether it is a tool, a resource or a prompt.
+    #[serde(skip)]
+    pub address: Address,
     /// How calls are run.
     #[serde(skip)]
     pub policy: Policy,
@@ -119,6 +123,7 @@ impl Definition {
             icon: None,
             meta: Map::new(),
             client_only: false,
+            address: Address::Tool,
             policy: Policy::default(),
             unchecked: Vec::new(),
             stated: Hints::NONE,
@@ -279,7 +284,8 @@ impl Definition {
         let conflicts = self.policy.conflicts(self.hints());
         let faults = [
             (
-                name_fault(&self.name).is_some(),
+                self.name.is_empty()
+                    || (self.address == Address::Tool && name_fault(&self.name).is_some()),
                 "providers take only names of up to 64 ASCII letters, digits, `_` and `-` that start with a letter or `_`",
             ),
             (

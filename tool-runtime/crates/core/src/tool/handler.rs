@@ -102,13 +102,14 @@ impl Tool {
     ) -> Result<Self, BuildError>
     where
         A: DeserializeOwned + 'static,
-        T: Serialize,
+        T: Serialize + 'static,
         E: Into<Box<dyn Error + Send + Sync>>,
         Fut: Future<Output = Result<T, E>> + MaybeSend + 'static,
     {
+        let write = writer::<T>(&definition);
         let body = Typed::boxed(move |arguments, _| {
             let future = function(arguments);
-            Box::pin(async { Output::serialize(&future.await.map_err(ToolError::from_error)?) })
+            Box::pin(async move { write(&future.await.map_err(ToolError::from_error)?) })
         });
         Self::written(definition, ContextUse::None, body)
     }
@@ -136,9 +137,10 @@ impl Tool {
         + Sync
         + 'static,
     ) -> Result<Self, BuildError> {
+        let write = writer::<T>(&definition);
         let body = Typed::boxed(move |arguments, context| {
             let future = required(context).map(|context| function(arguments, context));
-            Box::pin(async { Output::serialize(&future?.await?) })
+            Box::pin(async move { write(&future?.await?) })
         });
         Self::written(definition, ContextUse::Write, body)
     }
@@ -162,6 +164,14 @@ impl Tool {
             origin: format!("{}:{}", caller.file(), caller.line()),
             body,
         })
+    }
+}
+
+/// What turns a closure's value into its result.
+fn writer<T: Serialize + 'static>(definition: &Definition) -> fn(&T) -> Result<Output, ToolError> {
+    match definition.address.uri() {
+        Some(_) => Output::of_resource,
+        None => Output::serialize,
     }
 }
 

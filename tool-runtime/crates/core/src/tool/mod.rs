@@ -1,5 +1,6 @@
 //! A tool: what it declares, and the code behind it.
 
+mod address;
 mod assembled;
 mod body;
 mod build_error;
@@ -8,6 +9,7 @@ mod handler;
 mod services;
 mod standalone;
 
+pub use address::Address;
 pub use assembled::{IntoTool, Tool};
 pub(crate) use assembled::{Parts, Schemas};
 pub use body::Invocation;

@@ -1,0 +1,106 @@
+//! Suggestions for an argument of a prompt or a URI template.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::resources::{List, Target, strings};
+use super::{Call, Registry};
+use crate::context::Caller;
+use crate::error::{ErrorKind, ToolError, excerpt};
+use crate::json::{Document, Json, MAX_NESTING, Node};
+use crate::output::Output;
+
+/// Deeper than generated schemas go, and an end to references that form a circle.
+const MAX_SCHEMA_DEPTH: usize = 4;
+
+impl Registry {
+    /// Values for `argument` of the prompt or URI template `of`, best first.
+    ///
+    /// `arguments` holds what has been typed of it, and the other arguments that are known. The
+    /// values come from its [completion](crate::Definition::completion) if it has one, or else from
+    /// the choices in its schema.
+    ///
+    /// # Errors
+    /// When `caller` has no such prompt, resource or argument, or the completion's function fails.
+    pub async fn complete(
+        &self,
+        of: &str,
+        argument: &str,
+        arguments: &BTreeMap<&str, &str>,
+        caller: &Caller,
+    ) -> Result<Vec<String>, ToolError> {
+        let (target, completion) = {
+            let library = &self.catalog().library;
+            let completion = library.completions.get(&(of.into(), argument.into()));
+            (library.get(of).cloned(), completion.cloned())
+        };
+        let list = if of.contains(':') {
+            List::Resources
+        } else {
+            List::Prompts
+        };
+        let target = self.permitted(target, list, of, caller)?;
+        let completion = completion.filter(|own| self.permits(caller, own.tool.definition()));
+        let definition = target.tool.definition();
+        let Some((_, schema, _)) = definition.arguments().find(|(name, ..)| *name == argument)
+        else {
+            let message = format!("`{of}` has no argument `{}`", excerpt(argument, 100));
+            return Err(ToolError::new(ErrorKind::InvalidArguments, message));
+        };
+        let typed = arguments.get(argument).copied().unwrap_or_default();
+        let Some(completion) = completion else {
+            let all = choices(schema, &definition.input_schema, MAX_SCHEMA_DEPTH);
+            return Ok(matching(all, typed));
+        };
+        // The function may not take the other arguments, and a form sends those still blank as "".
+        let own = &completion.tool.definition().input_schema;
+        let takes = |name: &str| {
+            own["additionalProperties"] != false || own["properties"].get(name).is_some()
+        };
+        let others = (arguments.iter().map(|(name, value)| (*name, *value)))
+            .filter(|(name, value)| *name != argument && !value.is_empty());
+        let given = others.chain([(argument, typed)]);
+        let mut call = Call::new(of, strings(given.filter(|(name, _)| takes(name))));
+        call.target = Target::Found(completion);
+        suggestions(&self.run(call.caller(caller.clone())).await?)
+    }
+}
+
+/// The values that a schema spells out.
+fn choices(schema: &Value, root: &Value, depth: usize) -> Vec<String> {
+    let list = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
+    let mut values: Vec<_> = (list("enum").chain(schema.get("const")))
+        .filter(|value| !value.is_null())
+        .map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into))
+        .collect();
+    let mut types = list("type").chain(schema.get("type"));
+    if values.is_empty() && types.any(|name| name == "boolean") {
+        values = vec!["true".into(), "false".into()];
+    }
+    if let Some(depth) = depth.checked_sub(1) {
+        let reference = schema["$ref"].as_str();
+        let referred = reference.and_then(|to| root.pointer(to.strip_prefix('#')?));
+        let parts = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(list);
+        values.extend((parts.chain(referred)).flat_map(|part| choices(part, root, depth)));
+    }
+    values
+}
+
+/// The choices that hold `typed` in any letter case, with those that start with it first.
+fn matching(mut choices: Vec<String>, typed: &str) -> Vec<String> {
+    let typed = typed.to_lowercase();
+    choices.retain(|choice| choice.to_lowercase().contains(&typed));
+    choices.sort_by_cached_key(|choice| !choice.to_lowercase().starts_with(&typed));
+    choices
+}
+
+fn suggestions(output: &Output) -> Result<Vec<String>, ToolError> {
+    let list = Document::parse(output.json(), MAX_NESTING).ok();
+    let Some(list) = list.filter(|list| matches!(list.root().node(), Node::Array(_))) else {
+        let message = "a completion must return a list of strings or numbers";
+        return Err(ToolError::new(ErrorKind::InvalidResult, message));
+    };
+    let text = |item: Json<'_>| item.as_str().map_or_else(|| item.to_string(), Into::into);
+    Ok(list.root().items().map(text).collect())
+}

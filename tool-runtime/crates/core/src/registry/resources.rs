@@ -1,0 +1,306 @@
+//! Reading resources and getting prompts. Once found, each takes the path of a tool's call.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::catalog::{Entry, no_such};
+use super::{Call, Registry};
+use crate::arguments::Input;
+use crate::context::Caller;
+use crate::error::{Effect, ErrorKind, ToolError, excerpt};
+use crate::json::{Document, Node};
+use crate::output::{Output, PromptMessage, Resource};
+use crate::platform::BoxFuture;
+use crate::store::updates::Updates;
+use crate::tool::{Address, Tool};
+
+/// What a call's name stands for.
+pub(super) enum Target {
+    Tool,
+    Resource,
+    Prompt,
+    /// Something other than a tool, which has been looked up.
+    Found(Arc<Entry>),
+    /// The same, once `run_addressed` has taken charge of its result.
+    Running(Arc<Entry>),
+}
+
+/// Where something that is missing was looked for.
+#[derive(Clone, Copy)]
+pub(super) enum List {
+    Resources,
+    Prompts,
+}
+
+impl List {
+    fn of(entry: &Entry) -> Self {
+        match entry.tool.definition().address {
+            Address::Resource { .. } => Self::Resources,
+            _ => Self::Prompts,
+        }
+    }
+}
+
+/// How often each of a registry's lists has changed. One that has always been empty is at zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ListVersions {
+    /// That of [`Registry::list`].
+    pub tools: u64,
+    /// That of [`Registry::resources`].
+    pub resources: u64,
+    /// That of [`Registry::prompts`].
+    pub prompts: u64,
+}
+
+impl ListVersions {
+    pub(super) fn count_change(&mut self, entry: &Entry) {
+        match entry.tool.definition().address {
+            Address::Tool => self.tools += 1,
+            Address::Resource { .. } => self.resources += 1,
+            Address::Prompt => self.prompts += 1,
+            Address::Completion { .. } => {}
+        }
+    }
+}
+
+impl<'a> Call<'a> {
+    /// A read of the resource at `uri`. Its contents are the output's
+    /// [`resources`](Output::resources).
+    pub fn resource(uri: impl Into<Cow<'a, str>>) -> Self {
+        Self {
+            target: Target::Resource,
+            ..Self::new(uri, "")
+        }
+    }
+
+    /// A request for a prompt. The output's JSON is a list of [`PromptMessage`]s.
+    pub fn prompt(name: impl Into<Cow<'a, str>>, arguments: impl Into<Input<'a>>) -> Self {
+        Self {
+            target: Target::Prompt,
+            ..Self::new(name, arguments)
+        }
+    }
+}
+
+impl Registry {
+    /// Reads a resource, as the default caller. [`Call::resource`] can name another.
+    ///
+    /// # Errors
+    /// [`NotFound`](ErrorKind::NotFound) if nothing is at `uri`, and otherwise as for a tool's call.
+    pub async fn read(&self, uri: &str) -> Result<Vec<Resource>, ToolError> {
+        let output = self.run(Call::resource(uri)).await?;
+        Ok(output.resources().cloned().collect())
+    }
+
+    /// Gets a prompt's messages, as the default caller. [`Call::prompt`] can name another.
+    ///
+    /// # Errors
+    /// [`NotFound`](ErrorKind::NotFound) if there is no such prompt, and otherwise as for a tool's call.
+    pub async fn prompt<'a>(
+        &'a self,
+        name: &'a str,
+        arguments: impl Into<Input<'a>>,
+    ) -> Result<Vec<PromptMessage>, ToolError> {
+        let output = self.run(Call::prompt(name, arguments)).await?;
+        output.parse().map_err(ToolError::from_error)
+    }
+
+    /// Every resource and resource template, sorted by URI. [`seen_by`](Self::seen_by) leaves out
+    /// those that a caller may not read.
+    pub fn resources(&self) -> Vec<Tool> {
+        self.shown(&self.catalog().library.resources)
+    }
+
+    /// Every prompt, sorted by name.
+    pub fn prompts(&self) -> Vec<Tool> {
+        self.shown(&self.catalog().library.prompts)
+    }
+
+    fn shown(&self, entries: &BTreeMap<String, Arc<Entry>>) -> Vec<Tool> {
+        let tools = entries.values().map(|entry| &entry.tool);
+        tools
+            .filter(|tool| self.shows(tool.definition()))
+            .cloned()
+            .collect()
+    }
+
+    /// Removes a prompt by its name, or a resource by the URI or template that it was registered
+    /// with. Its completions go with it.
+    pub fn unregister_at(&self, name_or_uri: &str) -> Option<Tool> {
+        let removed = self.edit(|catalog| {
+            let entry = catalog.library.remove(name_or_uri).ok_or(())?;
+            catalog.versions.count_change(&entry);
+            Ok::<_, ()>(entry.tool.clone())
+        });
+        removed.ok()
+    }
+
+    /// Tells the subscribers of `uri` that it has changed, here and in every process on this store.
+    /// A tool uses [`ToolContext::resource_updated`](crate::ToolContext::resource_updated).
+    ///
+    /// # Errors
+    /// When the store fails. This process's subscribers are told all the same.
+    pub async fn resource_updated(&self, uri: impl Into<String>) -> Result<(), ToolError> {
+        self.store().announce(&[uri.into()]).await
+    }
+
+    /// Starts to listen for updates. A front end checks with [`resolve`](Self::resolve) that its
+    /// caller may read what it watches.
+    ///
+    /// # Errors
+    /// When the store fails.
+    pub async fn updates(&self) -> Result<Updates, ToolError> {
+        self.store().updates().await
+    }
+
+    /// Says which lists a change of [`version`](Self::version) touched.
+    pub fn list_versions(&self) -> ListVersions {
+        self.catalog().versions
+    }
+
+    /// Looks up a call's resource or prompt ahead of [`run`](Self::run), which then need not. Gives
+    /// the tool behind it, and what [`is_plain`](Self::is_plain) would say of that.
+    ///
+    /// # Errors
+    /// When there is nothing at the call's address for its caller, or its URI is refused.
+    pub fn resolve(&self, call: &mut Call<'_>) -> Result<(Tool, bool), ToolError> {
+        let entry = self.locate(call)?;
+        Ok((entry.tool.clone(), entry.is_plain()))
+    }
+
+    fn locate(&self, call: &mut Call<'_>) -> Result<Arc<Entry>, ToolError> {
+        let (name, caller) = (&*call.name, &call.caller);
+        let entry = match &call.target {
+            Target::Tool => return self.entry(name, caller).map(Cow::into_owned),
+            // The call may have been given another caller since.
+            Target::Found(entry) | Target::Running(entry) => {
+                return self.permitted(Some(entry.clone()), List::of(entry), name, caller);
+            }
+            Target::Prompt => {
+                let found = self.catalog().library.prompts.get(name).cloned();
+                self.permitted(found, List::Prompts, name, caller)?
+            }
+            Target::Resource => {
+                let (entry, arguments) = self.find_resource(name, caller)?;
+                call.arguments = arguments;
+                entry
+            }
+        };
+        call.target = Target::Found(entry.clone());
+        Ok(entry)
+    }
+
+    /// A resource that the caller may not read still shadows the looser templates, which would
+    /// otherwise be a way around its scopes.
+    fn find_resource(
+        &self,
+        uri: &str,
+        caller: &Caller,
+    ) -> Result<(Arc<Entry>, Input<'static>), ToolError> {
+        let limit = self.limits().argument_bytes;
+        if uri.len() > limit {
+            return Err(ToolError::limit_exceeded(
+                "the URI is too long",
+                "argument_bytes",
+                limit,
+            ));
+        }
+        let found = self
+            .catalog()
+            .library
+            .resource(uri)
+            .map(|(entry, variables)| {
+                let arguments =
+                    variables.map(|all| strings(all.iter().map(|(name, value)| (*name, &**value))));
+                (entry.clone(), arguments)
+            });
+        let Some((entry, arguments)) = found else {
+            return Err(self.not_found(List::Resources, uri, caller));
+        };
+        let entry = self.permitted(Some(entry), List::Resources, uri, caller)?;
+        let refusal = |fault| {
+            let message = format!("the URI `{}` is refused: {fault}", excerpt(uri, 100));
+            ToolError::new(ErrorKind::InvalidArguments, message)
+        };
+        Ok((entry, arguments.map_err(refusal)?))
+    }
+
+    /// What was found for a URI or a prompt's name, if `caller` may use it.
+    pub(super) fn permitted(
+        &self,
+        found: Option<Arc<Entry>>,
+        list: List,
+        key: &str,
+        caller: &Caller,
+    ) -> Result<Arc<Entry>, ToolError> {
+        match found {
+            Some(entry) if self.permits(caller, entry.tool.definition()) => Ok(entry),
+            hidden => {
+                let hidden = hidden.as_ref().map(|entry| entry.tool.definition());
+                Err(self
+                    .runtime
+                    .access
+                    .explain(self.not_found(list, key, caller), caller, hidden))
+            }
+        }
+    }
+
+    #[cold]
+    fn not_found(&self, list: List, key: &str, caller: &Caller) -> ToolError {
+        let seen = self.seen_by(caller);
+        let (what, known) = match list {
+            List::Resources => ("resource", seen.resources()),
+            List::Prompts => ("prompt", seen.prompts()),
+        };
+        ToolError::not_found(no_such(
+            what,
+            key,
+            known.iter().map(|tool| tool.definition().key()),
+        ))
+    }
+
+    /// Runs a resource or a prompt, and puts what its function returned in the one form that front
+    /// ends deal with.
+    #[inline(never)]
+    pub(super) fn run_addressed<'a>(
+        &'a self,
+        mut call: Call<'a>,
+    ) -> BoxFuture<'a, Result<Output, ToolError>> {
+        Box::pin(async move {
+            let harmless = |error: ToolError| error.with_effect(Effect::Nothing).reported();
+            let entry = self.locate(&mut call).map_err(harmless)?;
+            let definition = entry.tool.definition();
+            // A URI holds arguments, which stay out of the call's span.
+            let uri = std::mem::take(&mut call.name);
+            let call = Call {
+                name: definition.name.as_str().into(),
+                target: Target::Running(entry.clone()),
+                ..call
+            };
+            let output = self.dispatch(call, None).await?;
+            match &definition.address {
+                Address::Resource { mime_type, .. } => {
+                    let is_json = definition.output_schema.is_some();
+                    output.into_contents(&uri, mime_type.as_deref(), is_json)
+                }
+                Address::Prompt => output.into_messages(),
+                _ => Ok(output),
+            }
+            .map_err(harmless)
+        })
+    }
+}
+
+/// Arguments that are all text.
+pub(super) fn strings<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Input<'static> {
+    let mut document = Document::of(Node::Null);
+    let texts = pairs.flat_map(|(name, value)| [name, value]);
+    let nodes: Vec<_> = texts
+        .map(|text| Node::Text(document.add_text(text)))
+        .collect();
+    let members = document.add_children(nodes);
+    document.set_root(Node::Object(members));
+    document.into()
+}
