@@ -4,6 +4,7 @@ mod breakage;
 #[cfg(unix)]
 mod files;
 mod formats;
+mod groups;
 mod kit;
 mod pooler;
 #[cfg(unix)]

@@ -40,7 +40,7 @@ type HeldLock<D> = (Arc<Tenure<D>>, Arc<<D as Dialect>::Lock>);
 ///
 /// It keeps those that are still held. A holder that is cut off may leave a write in flight, and
 /// the next holder must see it.
-pub(super) struct Fences<D: Dialect> {
+pub(in crate::store) struct Fences<D: Dialect> {
     held: Vec<HeldLock<D>>,
     released: Vec<Arc<Tenure<D>>>,
 }

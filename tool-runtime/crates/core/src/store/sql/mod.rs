@@ -85,6 +85,24 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
         locks: &[&Self::Lock],
     ) -> impl Future<Output = Result<Option<usize>, ToolError>> + Send;
 
+    /// Runs a plan and stores its changes. Unless a dialect knows better, each has a transaction of
+    /// its own.
+    fn transact(
+        store: &SqlStore<Self>,
+        keys: Vec<Key>,
+        plan: Plan,
+        fences: Fences<Self>,
+    ) -> Reply<'_, ()> {
+        let (sweeps, queues) = (store.sweep.is_due(), store.key_queues.clone());
+        store.write(move |pools| async move {
+            if sweeps {
+                queries::clear_expired::<Self>(&mut pools.writers.acquire().await?.connection)
+                    .await?;
+            }
+            transaction::run(&pools, &queues, &keys, plan, &fences).await
+        })
+    }
+
     /// The file, for a database that is one.
     fn path(&self) -> Option<&Path> {
         None
@@ -180,14 +198,7 @@ impl<D: Dialect> Backend for SqlStore<D> {
         plan: Plan,
         fences: Vec<Arc<dyn Fence>>,
     ) -> Reply<'_, ()> {
-        let (fences, queues) = (Fences::<D>::new(fences), self.key_queues.clone());
-        let sweeps = self.sweep.is_due();
-        self.write(move |pools| async move {
-            if sweeps {
-                queries::clear_expired::<D>(&mut pools.writers.acquire().await?.connection).await?;
-            }
-            transaction::run::<D>(&pools, &queues, &keys, plan, &fences).await
-        })
+        D::transact(self, keys, plan, Fences::new(fences))
     }
 
     fn delete<'a>(&'a self, filter: &'a Filter) -> Reply<'a, u64> {

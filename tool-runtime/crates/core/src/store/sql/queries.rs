@@ -229,7 +229,7 @@ fn after_prefix(prefix: &str) -> Option<String> {
     Some(end)
 }
 
-fn parts(key: &Key) -> [&str; 5] {
+pub(super) fn parts(key: &Key) -> [&str; 5] {
     [
         &key.owner.app,
         &key.owner.user,
@@ -247,6 +247,6 @@ fn bind<'a, const N: usize>(key: &'a Key, more: [Bound<'a>; N]) -> Vec<Bound<'a>
         .collect()
 }
 
-fn integer(number: u64) -> Bound<'static> {
+pub(super) fn integer(number: u64) -> Bound<'static> {
     Bound::Integer(Some(i64::try_from(number).unwrap_or(i64::MAX)))
 }

@@ -62,9 +62,12 @@ async fn commit<D: Dialect>(
     for change in plan(found)? {
         queries::apply::<D>(&mut transaction, change).await?;
     }
-    transaction.commit().await.map_err(|error| {
-        let error = explain(error);
-        let message = format!("{error}; the write may or may not have been stored");
-        error.with_message(message)
-    })
+    transaction.commit().await.map_err(in_doubt)
+}
+
+/// Explains a failure of the commit itself.
+pub(super) fn in_doubt(error: sqlx::Error) -> ToolError {
+    let error = explain(error);
+    let message = format!("{error}; the write may or may not have been stored");
+    error.with_message(message)
 }

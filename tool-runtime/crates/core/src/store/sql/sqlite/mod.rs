@@ -1,6 +1,8 @@
 //! The store in one SQLite file, which several processes on one machine may share.
 
+mod batch;
 mod files;
+mod group;
 mod locks;
 
 use std::fs::{self, File};
@@ -10,21 +12,30 @@ use std::path::{Path, PathBuf};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Sqlite, SqliteConnection};
 
-use super::{DATABASE_TIMEOUT, Dialect, Kept, Lane, Pools, SqlStore, queries};
+use super::{
+    DATABASE_TIMEOUT, Dialect, Fences, Kept, Lane, Pools, SqlStore, queries, within_timeout,
+};
 use crate::error::ToolError;
-use crate::store::failure;
+use crate::store::{Key, Plan, Reply, failure};
 use files::OpenFiles;
+use group::Groups;
 use locks::FileLock;
 
 const READERS: u32 = 4;
 /// The write-ahead log and its index.
 const LOG_SUFFIXES: [&str; 2] = ["-wal", "-shm"];
 
-pub(in crate::store) struct SqliteFile(PathBuf);
+pub(in crate::store) struct SqliteFile {
+    path: PathBuf,
+    groups: Groups,
+}
 
 pub(in crate::store) fn store(path: PathBuf) -> SqlStore<SqliteFile> {
     // Pinned now, so that a later change of directory cannot move the store.
-    SqlStore::new(SqliteFile(std::path::absolute(&path).unwrap_or(path)))
+    SqlStore::new(SqliteFile {
+        path: std::path::absolute(&path).unwrap_or(path),
+        groups: Groups::default(),
+    })
 }
 
 impl Dialect for SqliteFile {
@@ -61,9 +72,11 @@ impl Dialect for SqliteFile {
         // SQLite does not wait its turn when two processes switch a new file to WAL.
         let _setting_up = self.set_up().await.map_err(file_error)?;
         let options = SqliteConnectOptions::new()
-            .filename(&self.0)
+            .filename(&self.path)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
+            // Savepoints would otherwise need a folder for temporary files.
+            .pragma("temp_store", "MEMORY")
             .busy_timeout(DATABASE_TIMEOUT / 2)
             .disable_statement_logging();
         let lane = |size| {
@@ -98,8 +111,12 @@ impl Dialect for SqliteFile {
     async fn lock(&self, name: u64, kept: Kept) -> Result<FileLock, ToolError> {
         let (gate, name) = (format!("{name:016x}.gate"), format!("{name:016x}"));
         // Whoever holds the gate is next, so a busy process cannot starve the others.
-        let _gate = FileLock::take(&self.0, &gate).await.map_err(file_error)?;
-        let mut lock = FileLock::take(&self.0, &name).await.map_err(file_error)?;
+        let _gate = FileLock::take(&self.path, &gate)
+            .await
+            .map_err(file_error)?;
+        let mut lock = FileLock::take(&self.path, &name)
+            .await
+            .map_err(file_error)?;
         lock.kept = Some(kept);
         Ok(lock)
     }
@@ -111,14 +128,23 @@ impl Dialect for SqliteFile {
         Ok(locks.iter().position(|lock| lock.is_lost()))
     }
 
+    fn transact(
+        store: &SqlStore<Self>,
+        keys: Vec<Key>,
+        plan: Plan,
+        fences: Fences<Self>,
+    ) -> Reply<'_, ()> {
+        Box::pin(within_timeout(group::submit(store, keys, plan, fences)))
+    }
+
     fn path(&self) -> Option<&Path> {
-        Some(&self.0)
+        Some(&self.path)
     }
 }
 
 impl SqliteFile {
     async fn set_up(&self) -> io::Result<FileLock> {
-        self.0.parent().map(fs::create_dir_all).transpose()?;
+        self.path.parent().map(fs::create_dir_all).transpose()?;
         let mut new_file = File::options();
         // SQLite gives its other files the same permissions.
         #[cfg(unix)]
@@ -130,15 +156,15 @@ impl SqliteFile {
             new_file
                 .write(true)
                 .create_new(true)
-                .open(&self.0)
+                .open(&self.path)
                 .map(drop)
         };
         unless(io::ErrorKind::AlreadyExists, created)?;
-        let setting_up = FileLock::take(&self.0, "setup").await?;
+        let setting_up = FileLock::take(&self.path, "setup").await?;
         // A log beside an empty file is a deleted database's, and a process may still be using it.
-        if self.0.metadata()?.len() == 0 {
+        if self.path.metadata()?.len() == 0 {
             for suffix in LOG_SUFFIXES {
-                let removed = fs::remove_file(beside(&self.0, suffix)?);
+                let removed = fs::remove_file(beside(&self.path, suffix)?);
                 unless(io::ErrorKind::NotFound, removed)?;
             }
         }
