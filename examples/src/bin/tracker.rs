@@ -17,6 +17,8 @@ use sqlx::{Row, SqlitePool};
 use tokio::sync::OnceCell;
 use tool_runtime::{ToolError, discover, toolset};
 
+const MAX_TITLE: usize = 200;
+
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS issues (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -123,10 +125,10 @@ impl Tracker {
     async fn create_issue(
         &self,
         /// What is wrong, in one line.
-        #[arg(min_len = 1, max_len = 200)]
+        #[arg(min_len = 1, max_len = MAX_TITLE)]
         title: &str,
-        #[arg(max_len = 10_000, default = "")] body: &str,
-        #[arg(default = "normal")] priority: Priority,
+        #[arg(max_len = 10_000, default)] body: &str,
+        #[arg(default)] priority: Priority,
     ) -> Result<Issue, ToolError> {
         sqlx::query("INSERT INTO issues (title, body, priority) VALUES (?, ?, ?) RETURNING *")
             .bind(title)

@@ -5,8 +5,8 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
-use super::{here, owned_type, probe};
-use crate::model::{Argument, Interface, Parameter, Tool};
+use super::{constant, here, owned_type, probe};
+use crate::model::{Argument, Bound, Interface, Order, Parameter, Tool};
 use crate::syntax::{Json, JsonKind, Number};
 
 pub fn all(tool: &Tool, interface: &Interface) -> TokenStream {
@@ -47,22 +47,26 @@ fn of_argument(
 ) -> Option<TokenStream> {
     let ty = owned_type(tool, &parameter.ty);
     let mut steps = Vec::new();
-    for bound in [&argument.min, &argument.max].into_iter().flatten() {
+    for bound in argument.range.each() {
         steps.push(step(bound.key, "expect_number", quote!()));
         steps.push(step(
-            bound.value.span,
+            bound.value.span(),
             "expect_bound",
-            number(tool, &bound.value),
+            self::bound(tool, &bound.value),
         ));
     }
-    for length in [&argument.min_len, &argument.max_len].into_iter().flatten() {
+    for length in argument.lengths.each() {
         steps.push(step(length.key, "expect_length", quote!()));
     }
+    let mut orders: Vec<_> = (argument.range.order().into_iter())
+        .chain(argument.lengths.order())
+        .collect();
     for text_rule in [&argument.pattern, &argument.format].into_iter().flatten() {
         steps.push(step(text_rule.key, "expect_text", quote!()));
     }
     if let Some(default) = &argument.default {
         steps.push(step(default.span, "expect_default", literal(tool, default)));
+        orders.extend(argument.orders(default, "default"));
     }
     if argument.flatten {
         steps.push(step(argument.span, "expect_struct", quote!()));
@@ -79,7 +83,10 @@ fn of_argument(
             })
             | None
                 if argument.has_default => {}
-            Some(value) => steps.push(step(value.span, "expect_example", literal(tool, value))),
+            Some(value) => {
+                steps.push(step(value.span, "expect_example", literal(tool, value)));
+                orders.extend(argument.orders(value, "example"));
+            }
             None => {
                 let (name, optional) = (&argument.name, probe(tool, &ty, "OPTIONAL"));
                 steps.push(step(
@@ -89,6 +96,16 @@ fn of_argument(
                 ));
             }
         }
+    }
+    for order in orders.iter().filter(|order| order.holds().is_none()) {
+        let Order {
+            low,
+            high,
+            span,
+            message,
+        } = order;
+        let (low, high) = (bound(tool, low), bound(tool, high));
+        steps.push(step(*span, "expect_order", quote!(#low, #high, #message)));
     }
     if steps.is_empty() {
         return None;
@@ -114,6 +131,16 @@ fn local(span: Span) -> Ident {
 fn step(span: Span, method: &str, arguments: TokenStream) -> TokenStream {
     let (shape, method) = (local(span), Ident::new(method, here(span)));
     quote_spanned!(here(span)=> #shape.#method(#arguments);)
+}
+
+fn bound(tool: &Tool, bound: &Bound) -> TokenStream {
+    match bound {
+        Bound::Literal(value) => number(tool, value),
+        Bound::Constant(value) => {
+            let constant = constant(tool, value);
+            quote!(#constant.literal())
+        }
+    }
 }
 
 fn number(tool: &Tool, number: &Number) -> TokenStream {

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use tool_runtime_rules::{Hints, Policy, RateLimit};
 
-use super::{owned_type, probe};
-use crate::model::{Argument, Example, Interface, Parameter, Tool};
+use super::{constant, here, owned_type, probe};
+use crate::model::{Argument, Bound, Example, Interface, Parameter, Tool};
 
 pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
     let runtime = &tool.runtime;
@@ -71,22 +71,14 @@ fn parameter(tool: &Tool, parameter: &Parameter, argument: &Argument) -> TokenSt
     let rules = [
         argument.flatten.then(|| quote!(Flatten)),
         argument.secret.then(|| quote!(Secret)),
-        argument
-            .min
-            .as_ref()
-            .map(|min| rule("Min", min.value.to_string())),
-        argument
-            .max
-            .as_ref()
-            .map(|max| rule("Max", max.value.to_string())),
-        argument
-            .min_len
-            .as_ref()
-            .map(|min| rule("MinLen", min.value)),
-        argument
-            .max_len
-            .as_ref()
-            .map(|max| rule("MaxLen", max.value)),
+        (argument.range.min.as_ref()).map(|min| bound(tool, "Min", &min.value)),
+        (argument.range.max.as_ref()).map(|max| bound(tool, "Max", &max.value)),
+        (argument.lengths.min.as_ref()).map(|min| rule("MinLen", length(tool, &min.value))),
+        (argument.lengths.max.as_ref()).map(|max| rule("MaxLen", length(tool, &max.value))),
+        argument.type_default.then(|| {
+            let json = probe(tool, &ty, "DEFAULT_JSON");
+            quote!(TypeDefault(#runtime::TypeDefault::of::<#ty>(#json)))
+        }),
         argument
             .pattern
             .as_ref()
@@ -104,6 +96,23 @@ fn parameter(tool: &Tool, parameter: &Parameter, argument: &Argument) -> TokenSt
     quote! {
         #(#conditions)*
         #runtime::Parameter::new::<#ty>(#name, #description, &[#(#runtime::Rule::#rules),*])
+    }
+}
+
+fn bound(tool: &Tool, name: &str, bound: &Bound) -> TokenStream {
+    match bound {
+        Bound::Literal(number) => rule(name, number.to_string()),
+        Bound::Constant(value) => rule(&format!("{name}Of"), constant(tool, value)),
+    }
+}
+
+fn length(tool: &Tool, bound: &Bound) -> TokenStream {
+    match bound {
+        Bound::Literal(number) => (number.integer().unwrap_or_default() as u64).to_token_stream(),
+        Bound::Constant(value) => {
+            let constant = constant(tool, value);
+            quote_spanned!(here(bound.span())=> #constant.length())
+        }
     }
 }
 

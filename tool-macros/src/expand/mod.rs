@@ -132,6 +132,15 @@ fn owned_type(tool: &Tool, ty: &Type) -> Type {
     types::with_lifetime(&types::owned(ty, &tool.runtime), "'static")
 }
 
+/// A bound that is a constant expression, whatever its type of number.
+fn constant(tool: &Tool, value: &syn::Expr) -> TokenStream {
+    let (first, _) = extent(value);
+    let runtime = runtime_at(tool, first);
+    quote_spanned! {first=>
+        #runtime::Constant::new(#value, (#value) as ::core::primitive::i128, (#value) as ::core::primitive::f64)
+    }
+}
+
 /// One of the constants through which the runtime tells us what kind of type `ty` is.
 fn probe(tool: &Tool, ty: &Type, constant: &str) -> TokenStream {
     let (first, last) = extent(ty);

@@ -4,9 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{LitInt, LitStr, Pat, PatType};
+use syn::{LitStr, Pat, PatType};
 use tool_runtime_rules::Format;
 
+use super::bounds::{Bound, Bounds, Order};
 use super::options::ArgOptions;
 use super::parameter::Helpers;
 use crate::faults::{Faults, suggestion};
@@ -23,13 +24,13 @@ pub struct Argument {
     pub description: Option<TokenStream>,
     pub flatten: bool,
     pub secret: bool,
-    pub min: Option<Keyed<Number>>,
-    pub max: Option<Keyed<Number>>,
-    pub min_len: Option<Keyed<u64>>,
-    pub max_len: Option<Keyed<u64>>,
+    pub range: Bounds,
+    pub lengths: Bounds,
     pub pattern: Option<Keyed<String>>,
     pub format: Option<Keyed<String>>,
     pub default: Option<Json>,
+    /// Whether `default` stands alone, for `Default::default()`.
+    pub type_default: bool,
     /// Whether `default` was written, even if it was refused.
     pub has_default: bool,
 }
@@ -51,82 +52,48 @@ impl Argument {
             description: described.or_else(|| doc_text(&helpers.docs)),
             flatten: options.flatten == Some(true),
             secret: options.secret == Some(true),
-            min: options.min,
-            max: options.max,
-            min_len: faults.check(options.min_len, |option| option.try_map(length)),
-            max_len: faults.check(options.max_len, |option| option.try_map(length)),
+            range: Bounds {
+                min: options.min,
+                max: options.max,
+                of_length: false,
+            }
+            .checked(faults),
+            lengths: Bounds {
+                min: faults.check(options.min_len, |option| option.try_map(length)),
+                max: faults.check(options.max_len, |option| option.try_map(length)),
+                of_length: true,
+            }
+            .checked(faults),
             pattern: faults.check(options.pattern, |option| option.try_map(pattern)),
             format: faults.check(options.format, |option| option.try_map(format)),
             default: None,
+            type_default: options.default.is_word,
             has_default,
         };
-        let default = faults.check(options.default.0, syn::parse2);
-        argument.check_ranges(faults);
+        let default = faults.check(options.default.tokens, syn::parse2);
         argument.default = default.filter(|default| argument.admits(default, "default", faults));
         argument
     }
 
-    /// Reports a range that holds nothing, and forgets it so that no value is blamed for it.
-    fn check_ranges(&mut self, faults: &mut Faults) {
-        if let (Some(min), Some(max)) = (&self.min, &self.max)
-            && min.value.compare(&max.value).is_gt()
-        {
-            let message = format!(
-                "`min` is above `max` ({}), so no value is allowed; swap or change them",
-                max.value
-            );
-            faults.at(min.value.span, message);
-            (self.min, self.max) = (None, None);
-        }
-        if let (Some(min), Some(max)) = (&self.min_len, &self.max_len)
-            && min.value > max.value
-        {
-            let message = format!(
-                "`min_len` is above `max_len` ({}), so no value is allowed; swap or change them",
-                max.value
-            );
-            faults.at(min.key, message);
-            (self.min_len, self.max_len) = (None, None);
-        }
-    }
-
-    /// Whether a default or an example's value is within the bounds. Reports it if not.
+    /// Whether a default or an example's value is within the literal bounds. Reports it if not.
     pub fn admits(&self, value: &Json, role: &str, faults: &mut Faults) -> bool {
-        let Some(breach) = self.breach(value) else {
-            return true;
-        };
-        faults.at(
-            value.span,
-            format!("this {role} is {breach}; change one of them"),
-        );
-        false
+        let mut orders = self.orders(value, role).into_iter();
+        let breach = orders.find(|order| order.holds() == Some(false));
+        breach
+            .map(|order| faults.at(order.span, order.message))
+            .is_none()
     }
 
-    fn breach(&self, value: &Json) -> Option<String> {
+    /// What must hold for a default or an example's value to be within the bounds.
+    pub fn orders(&self, value: &Json, role: &str) -> Vec<Order> {
         let length = match &value.kind {
-            JsonKind::Number(number) => {
-                let below = self
-                    .min
-                    .as_ref()
-                    .filter(|min| number.compare(&min.value).is_lt());
-                let above = self
-                    .max
-                    .as_ref()
-                    .filter(|max| number.compare(&max.value).is_gt());
-                return below
-                    .map(|min| format!("below `min = {}`", min.value))
-                    .or_else(|| above.map(|max| format!("above `max = {}`", max.value)));
-            }
-            JsonKind::Text(text) => text.chars().count() as u64,
-            JsonKind::List(items) => items.len() as u64,
-            JsonKind::Object(members) => members.len() as u64,
-            JsonKind::Null | JsonKind::Bool(_) => return None,
+            JsonKind::Number(number) => return self.range.around(number.clone(), role),
+            JsonKind::Text(text) => text.chars().count(),
+            JsonKind::List(items) => items.len(),
+            JsonKind::Object(members) => members.len(),
+            JsonKind::Null | JsonKind::Bool(_) => return Vec::new(),
         };
-        let short = self.min_len.as_ref().filter(|min| length < min.value);
-        let long = self.max_len.as_ref().filter(|max| length > max.value);
-        short
-            .map(|min| format!("shorter than `min_len = {}`", min.value))
-            .or_else(|| long.map(|max| format!("longer than `max_len = {}`", max.value)))
+        self.lengths.around(Number::count(length, value.span), role)
     }
 }
 
@@ -155,9 +122,13 @@ fn options(helpers: &Helpers, faults: &mut Faults) -> (ArgOptions, bool) {
     (only_flatten, false)
 }
 
-fn length(length: LitInt) -> syn::Result<u64> {
-    let refusal = |_| syn::Error::new(length.span(), "a length is a whole number, 0 or more");
-    length.base10_parse().map_err(refusal)
+fn length(length: Bound) -> syn::Result<Bound> {
+    match &length {
+        Bound::Literal(number) if number.to_string().parse::<u64>().is_err() => Err(
+            syn::Error::new(number.span, "a length is a whole number, 0 or more"),
+        ),
+        _ => Ok(length),
+    }
 }
 
 fn pattern(pattern: LitStr) -> syn::Result<String> {

@@ -1,6 +1,7 @@
 //! What an annotated function means, and every mistake that its spelling shows.
 
 mod argument;
+mod bounds;
 mod example;
 mod interface;
 mod names;
@@ -17,6 +18,7 @@ use crate::syntax::{Function, OptionList, Written, types};
 use options::ToolOptions;
 
 pub use argument::Argument;
+pub use bounds::{Bound, Order};
 pub use example::Example;
 pub use interface::Interface;
 pub use parameter::{Parameter, Source};

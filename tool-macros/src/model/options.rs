@@ -2,7 +2,8 @@
 
 use syn::{LitInt, LitStr, Path};
 
-use crate::syntax::{Keyed, List, Number, Text, Tokens, options};
+use super::Bound;
+use crate::syntax::{Keyed, List, Text, Tokens, TokensOrWord, options};
 
 options!(ToolOptions {
     /// `name = "get_weather"`
@@ -82,19 +83,19 @@ options!(ArgOptions {
     /// `description = "some text"`
     description: Option<Text>,
     /// `min = 1`
-    min: Option<Keyed<Number>>,
+    min: Option<Keyed<Bound>>,
     /// `max = 100`
-    max: Option<Keyed<Number>>,
+    max: Option<Keyed<Bound>>,
     /// `min_len = 10`
-    min_len: Option<Keyed<LitInt>>,
+    min_len: Option<Keyed<Bound>>,
     /// `max_len = 10`
-    max_len: Option<Keyed<LitInt>>,
+    max_len: Option<Keyed<Bound>>,
     /// `pattern = r"^[a-z]+$"`
     pattern: Option<Keyed<LitStr>>,
     /// `format = "email"`
     format: Option<Keyed<LitStr>>,
-    /// `default = 5`
-    default: Tokens,
+    /// `default = 5`, or `default` alone
+    default: TokensOrWord,
     /// `secret`
     secret: Option<bool>,
     /// `flatten`

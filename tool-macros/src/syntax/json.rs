@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 use std::fmt::{self, Display, Write};
 
 use proc_macro2::Span;
-use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::{Ident, Lit, LitStr, Token, braced, bracketed, token};
 
@@ -23,12 +22,18 @@ pub enum JsonKind {
 }
 
 /// A number that keeps its digits.
+#[derive(Clone)]
 pub struct Number {
     digits: String,
     pub span: Span,
 }
 
 impl Number {
+    pub fn count(count: usize, span: Span) -> Self {
+        let digits = count.to_string();
+        Self { digits, span }
+    }
+
     /// The value, if it was written as an integer. Saturates, as only `u128` reaches further.
     pub fn integer(&self) -> Option<i128> {
         let furthest = if self.digits.starts_with('-') {
@@ -82,12 +87,6 @@ impl Parse for Number {
             ));
         }
         Ok(number)
-    }
-}
-
-impl darling::FromMeta for Number {
-    fn from_expr(value: &syn::Expr) -> darling::Result<Self> {
-        Ok(syn::parse2(value.to_token_stream())?)
     }
 }
 

@@ -12,4 +12,4 @@ pub use docs::doc_text;
 pub use function::Function;
 pub use json::{Json, JsonKind, Number};
 pub(crate) use options::options;
-pub use options::{Keyed, List, OptionList, Text, Tokens, Written};
+pub use options::{Keyed, List, OptionList, Text, Tokens, TokensOrWord, Written};

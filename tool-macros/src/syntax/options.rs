@@ -152,6 +152,43 @@ impl FromMeta for Tokens {
     }
 }
 
+/// As [`Tokens`], for an option that may also stand alone.
+#[derive(Default)]
+pub struct TokensOrWord {
+    pub tokens: Option<TokenStream>,
+    pub is_word: bool,
+}
+
+impl FromMeta for TokensOrWord {
+    fn from_none() -> Option<Self> {
+        Some(Self::default())
+    }
+
+    fn from_word() -> darling::Result<Self> {
+        Ok(Self {
+            tokens: None,
+            is_word: true,
+        })
+    }
+
+    fn from_expr(value: &Expr) -> darling::Result<Self> {
+        Tokens::from_expr(value).map(Self::from)
+    }
+
+    fn from_invalid_expr(item: &MetaNameValueInvalidExpr) -> darling::Result<Self> {
+        Tokens::from_invalid_expr(item).map(Self::from)
+    }
+}
+
+impl From<Tokens> for TokensOrWord {
+    fn from(Tokens(tokens): Tokens) -> Self {
+        Self {
+            tokens,
+            is_word: false,
+        }
+    }
+}
+
 /// The tokens inside `name(..)`.
 pub struct List(pub TokenStream);
 

@@ -6,7 +6,6 @@ use super::call::{Function, Need, Slot};
 use super::descriptor::{Descriptor, Example, Interface};
 use super::input_schema;
 use crate::error::Issue;
-use crate::json::{Document, MAX_NESTING};
 use crate::limits::Limits;
 use crate::schema::Reading;
 use crate::schema::generate::{Generated, Generator};
@@ -39,19 +38,11 @@ fn parts(descriptor: &'static Descriptor) -> Result<Parts, String> {
     definition.output_schema = output.map(|output| output.schema);
     definition.client_only = implementation.is_none();
 
-    let mut slots = Vec::new();
-    for (parameter, keys) in interface.parameters.iter().zip(input.keys) {
-        let fallback = Document::parse(parameter.default().unwrap_or("null"), MAX_NESTING)
-            .map_err(|error| format!("the default of `{}`: {error}", parameter.name))?;
-        let is_flattened = parameter.is_flattened();
-        let shared_keys = (is_flattened && interface.parameters.len() > 1).then_some(keys);
-        slots.push(Slot {
-            parameter,
-            fallback,
-            shared_keys,
-            is_flattened,
-        });
-    }
+    let is_shared = interface.parameters.len() > 1;
+    let slots = (interface.parameters.iter().zip(input.fields)).map(|(parameter, fields)| {
+        Slot::new(parameter, fields.filter(|own| is_shared || own.is_union()))
+    });
+    let slots = slots.collect::<Result<_, _>>()?;
 
     // A pending call takes its id from the context.
     let (context_use, needs) = needs(implementation.map_or(&[Need::Context], |own| own.needs))?;

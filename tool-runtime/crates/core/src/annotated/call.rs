@@ -7,13 +7,14 @@ use std::slice;
 
 use serde::Deserialize;
 
+use super::flattened::Fields;
 use super::parameter::{Argument, Parameter};
 use super::result::{Failure, Finishing, Success};
 use crate::arguments::Arguments;
 use crate::context::ToolContext;
 use crate::error::PendingCall;
 use crate::error::{Effect, Issue, ToolError};
-use crate::json::{Document, Json, Node};
+use crate::json::{Document, Json, MAX_NESTING, Node};
 use crate::output::Output;
 use crate::platform::{BoxFuture, MaybeSend};
 use crate::tool::{self, Body, Invocation};
@@ -71,15 +72,40 @@ where
 
 /// A parameter of a registered tool.
 pub(super) struct Slot {
-    pub(super) parameter: &'static Parameter,
+    parameter: &'static Parameter,
     /// What an absent argument reads as: its default, or `null`.
-    pub(super) fallback: Document<'static>,
-    /// The keys of a flattened struct that shares the arguments with other parameters.
-    pub(super) shared_keys: Option<Vec<String>>,
-    pub(super) is_flattened: bool,
+    fallback: Document<'static>,
+    /// Makes a default that has no JSON form.
+    make_default: Option<fn() -> Box<dyn Any>>,
+    /// Its fields, if it is flattened and they are not simply all the arguments.
+    fields: Option<Fields>,
+    is_flattened: bool,
 }
 
 impl Slot {
+    pub(super) fn new(
+        parameter: &'static Parameter,
+        fields: Option<Fields>,
+    ) -> Result<Self, String> {
+        let default = parameter.default();
+        let without_json = parameter.type_default().filter(|_| default.is_none());
+        Ok(Self {
+            parameter,
+            fallback: Document::parse(default.unwrap_or_else(|| "null".into()), MAX_NESTING)
+                .map_err(|error| format!("the default of `{}`: {error}", parameter.name))?,
+            make_default: without_json.map(|default| default.value),
+            fields,
+            is_flattened: parameter.is_flattened(),
+        })
+    }
+
+    /// The default, if the argument is absent and JSON cannot stand in for it.
+    #[inline]
+    fn made_default(&self, arguments: Arguments<'_>) -> Option<Box<dyn Any>> {
+        let make = self.make_default?;
+        matches!(self.named_value(arguments).node(), Node::Null).then(make)
+    }
+
     #[inline(always)]
     fn named_value<'a>(&'a self, arguments: Arguments<'a>) -> Json<'a> {
         match arguments.json().get(self.parameter.name) {
@@ -88,18 +114,23 @@ impl Slot {
         }
     }
 
-    /// The arguments with only a flattened struct's keys, as it may deny unknown fields.
-    fn fields<'a>(&self, arguments: Arguments<'a>) -> Cow<'a, Document<'a>> {
-        match &self.shared_keys {
-            Some(keys) => Cow::Owned(arguments.narrowed(|key| keys.iter().any(|own| own == key))),
-            None => Cow::Borrowed(arguments.document()),
+    fn fields<'a>(&self, arguments: Arguments<'a>) -> Result<Cow<'a, Document<'a>>, Issue> {
+        match &self.fields {
+            Some(fields) => fields.of(arguments).map(Cow::Owned),
+            None => Ok(Cow::Borrowed(arguments.document())),
         }
     }
 
     fn verify(&self, arguments: Arguments<'_>) -> Option<Issue> {
         let verify = self.parameter.ty.verify;
         if self.is_flattened {
-            return verify(self.fields(arguments).root()).err();
+            return self
+                .fields(arguments)
+                .and_then(|fields| verify(fields.root()))
+                .err();
+        }
+        if self.made_default(arguments).is_some() {
+            return None;
         }
         let mut issue = verify(self.named_value(arguments)).err()?;
         issue.nest_under(self.parameter.name);
@@ -160,10 +191,25 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn argument<T: Argument>(&mut self) -> Result<T, ToolError> {
         let slot = self.next_slot();
-        if !slot.is_flattened {
-            return self.decode(slot, slot.named_value(self.invocation.arguments));
+        if slot.is_flattened || slot.make_default.is_some() {
+            return self.unusual_argument(slot);
         }
-        self.decode(slot, slot.fields(self.invocation.arguments).root())
+        self.decode(slot, slot.named_value(self.invocation.arguments))
+    }
+
+    fn unusual_argument<T: Argument>(&self, slot: &Slot) -> Result<T, ToolError> {
+        let arguments = self.invocation.arguments;
+        if slot.is_flattened {
+            let fields = slot.fields(arguments);
+            return self.decode(
+                slot,
+                fields.map_err(|issue| self.refusal(slot, issue))?.root(),
+            );
+        }
+        match slot.made_default(arguments).map(<Box<dyn Any>>::downcast) {
+            Some(Ok(default)) => Ok(*default),
+            _ => self.decode(slot, slot.named_value(arguments)),
+        }
     }
 
     pub fn borrowed_argument<T: Deserialize<'a>>(&mut self) -> Result<T, ToolError> {

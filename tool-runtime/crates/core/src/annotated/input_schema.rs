@@ -2,14 +2,15 @@
 
 use serde_json::{Map, Value, json};
 
+use super::flattened::{self, Fields};
 use super::parameter::{Parameter, Rule};
 use crate::json::Decimal;
 use crate::schema::generate::Generator;
 
 pub(super) struct InputSchema {
     pub(super) schema: Value,
-    /// The keys that each parameter owns: its name, or a flattened struct's fields.
-    pub(super) keys: Vec<Vec<String>>,
+    /// For each parameter, its fields if it is flattened.
+    pub(super) fields: Vec<Option<Fields>>,
 }
 
 /// Builds the schema, or says which parameter has an option that its type cannot take.
@@ -22,14 +23,14 @@ pub(super) fn build(parameters: &[Parameter]) -> Result<InputSchema, String> {
     // Finished side by side, they share one `$defs`, and an enum shows its type to the rules.
     let mut finished = generator.finish(json!({ "prefixItems": schemas })).schema;
     let mut object = Object::default();
-    let mut keys = Vec::new();
+    let mut fields = Vec::new();
     for (index, parameter) in parameters.iter().enumerate() {
         let schema = finished["prefixItems"][index].take();
         let added = match parameter.is_flattened() {
-            true => object.add_fields(schema),
-            false => object.add_parameter(parameter, schema),
+            true => object.add_fields(schema, finished.get("$defs")).map(Some),
+            false => object.add_parameter(parameter, schema).map(|()| None),
         };
-        keys.push(added.map_err(|fault| format!("parameter `{}`: {fault}", parameter.name))?);
+        fields.push(added.map_err(|fault| format!("parameter `{}`: {fault}", parameter.name))?);
     }
     let mut schema =
         json!({ "type": "object", "properties": object.properties, "additionalProperties": false });
@@ -39,7 +40,7 @@ pub(super) fn build(parameters: &[Parameter]) -> Result<InputSchema, String> {
     if let Some(definitions) = finished.get_mut("$defs") {
         schema["$defs"] = definitions.take();
     }
-    Ok(InputSchema { schema, keys })
+    Ok(InputSchema { schema, fields })
 }
 
 #[derive(Default)]
@@ -49,48 +50,39 @@ struct Object {
 }
 
 impl Object {
-    fn add_parameter(
-        &mut self,
-        parameter: &Parameter,
-        mut schema: Value,
-    ) -> Result<Vec<String>, String> {
+    fn add_parameter(&mut self, parameter: &Parameter, mut schema: Value) -> Result<(), String> {
         for rule in parameter.rules {
             apply(*rule, &mut schema)?;
         }
+        if let Some(json) = parameter.default().filter(|json| json != "null") {
+            schema["default"] =
+                serde_json::from_str(&json).map_err(|error| format!("its default: {error}"))?;
+        }
         describe(&mut schema, parameter.description.trim());
-        if parameter.default().is_none() && !(parameter.ty.is_optional)() {
+        if parameter.is_required() {
             self.required.push(parameter.name.into());
         }
-        Ok(vec![self.insert(parameter.name.to_owned(), schema)?])
+        self.insert(parameter.name.to_owned(), schema)
     }
 
-    fn add_fields(&mut self, mut schema: Value) -> Result<Vec<String>, String> {
-        let is_struct = schema["type"] == "object"
-            && schema["additionalProperties"] == false
-            && schema.get("patternProperties").is_none();
-        let (true, Value::Object(fields)) = (is_struct, schema["properties"].take()) else {
-            return Err(NOT_A_STRUCT.into());
-        };
-        if let Value::Array(required) = schema["required"].take() {
-            self.required.extend(required);
+    fn add_fields(&mut self, schema: Value, definitions: Option<&Value>) -> Result<Fields, String> {
+        let (fields, properties, required) = flattened::read(schema, definitions)?;
+        self.required.extend(required);
+        for (name, property) in properties {
+            self.insert(name, property)?;
         }
-        fields
-            .into_iter()
-            .map(|(name, field)| self.insert(name, field))
-            .collect()
+        Ok(fields)
     }
 
-    fn insert(&mut self, name: String, schema: Value) -> Result<String, String> {
+    fn insert(&mut self, name: String, schema: Value) -> Result<(), String> {
         match self.properties.insert(name.clone(), schema) {
-            None => Ok(name),
+            None => Ok(()),
             Some(_) => Err(format!(
                 "another parameter is already sent as `{name}`; rename one of them"
             )),
         }
     }
 }
-
-const NOT_A_STRUCT: &str = "only a struct with a fixed set of fields can be flattened, since providers want a plain object at the root; remove `flatten`";
 
 /// The parameter's own words come first. Its type's follow, as they may explain units or variants.
 fn describe(schema: &mut Value, own: &str) {
@@ -104,6 +96,8 @@ fn describe(schema: &mut Value, own: &str) {
 }
 
 fn apply(rule: Rule, schema: &mut Value) -> Result<(), String> {
+    const MIN: &str = "`min` bounds a number";
+    const MAX: &str = "`max` bounds a number";
     let lengths = |side| {
         [
             ("string", format!("{side}Length")),
@@ -120,21 +114,15 @@ fn apply(rule: Rule, schema: &mut Value) -> Result<(), String> {
     };
     let text = |keyword: &str| vec![("string", keyword.to_owned())];
     let (keywords, value, misuse) = match rule {
-        Rule::Flatten => return Ok(()),
+        Rule::Flatten | Rule::Default(_) | Rule::TypeDefault(_) => return Ok(()),
         Rule::Secret => {
             schema["writeOnly"] = true.into();
             return Ok(());
         }
-        Rule::Default(json) => {
-            let default: Value =
-                serde_json::from_str(json).map_err(|error| format!("its default: {error}"))?;
-            if !default.is_null() {
-                schema["default"] = default;
-            }
-            return Ok(());
-        }
-        Rule::Min(digits) => (numbers("minimum"), bound(digits)?, "`min` bounds a number"),
-        Rule::Max(digits) => (numbers("maximum"), bound(digits)?, "`max` bounds a number"),
+        Rule::MinOf(constant) => (numbers("minimum"), bound(&constant.to_string())?, MIN),
+        Rule::MaxOf(constant) => (numbers("maximum"), bound(&constant.to_string())?, MAX),
+        Rule::Min(digits) => (numbers("minimum"), bound(digits)?, MIN),
+        Rule::Max(digits) => (numbers("maximum"), bound(digits)?, MAX),
         Rule::MinLen(length) => (
             lengths("min"),
             length.into(),

@@ -9,6 +9,7 @@ mod call;
 mod compile_time;
 mod descriptor;
 mod discovery;
+mod flattened;
 mod input_schema;
 mod parameter;
 mod result;
@@ -25,9 +26,9 @@ pub mod support {
     pub use tool_runtime_rules::{Hints, Policy, RateLimit};
 
     pub use super::call::{Implementation, Need, start};
-    pub use super::compile_time::{End, Fallback, Literal, Probe, Signature};
+    pub use super::compile_time::{Constant, End, Fallback, Literal, Probe, Signature};
     pub use super::descriptor::{Contract, Descriptor, Example, Interface};
     pub use super::discovery::{Entry, discover};
-    pub use super::parameter::{Parameter, Rule};
+    pub use super::parameter::{Parameter, Rule, TypeDefault};
     pub use super::result::result_schema;
 }

@@ -1,8 +1,11 @@
 //! One row of a tool's parameter table. Its functions are compiled once for each type.
 
+use std::any::Any;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 
+use super::compile_time::Constant;
 use crate::error::Issue;
 use crate::json::Json;
 
@@ -14,10 +17,10 @@ pub(super) type SchemaOf = fn(&mut SchemaGenerator) -> Schema;
     note = "for `Uuid`, `Url` or `DateTime`, turn on that crate's `serde` feature and schemars' `uuid1`, `url2` or `chrono04` feature; other crates have theirs",
     note = "for a type of your own, add `#[derive(serde::Deserialize, schemars::JsonSchema)]`; if it is a service, write `#[inject] name: &Type`"
 )]
-pub trait Argument: DeserializeOwned + JsonSchema {}
+pub trait Argument: DeserializeOwned + JsonSchema + Any {}
 
 #[diagnostic::do_not_recommend]
-impl<T: DeserializeOwned + JsonSchema> Argument for T {}
+impl<T: DeserializeOwned + JsonSchema + Any> Argument for T {}
 
 pub struct Parameter {
     pub(super) name: &'static str,
@@ -27,17 +30,47 @@ pub struct Parameter {
 }
 
 /// An `#[arg]` option. Numbers and defaults are JSON text, which keeps their digits.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Rule {
     Flatten,
     Secret,
     Min(&'static str),
     Max(&'static str),
+    MinOf(Constant),
+    MaxOf(Constant),
     MinLen(u64),
     MaxLen(u64),
     Pattern(&'static str),
     Format(&'static str),
     Default(&'static str),
+    TypeDefault(TypeDefault),
+}
+
+/// A bare `default`: the type's own.
+#[derive(Clone, Copy)]
+pub struct TypeDefault {
+    /// Its JSON, if the type can be serialised.
+    json: fn() -> Option<String>,
+    pub(super) value: fn() -> Box<dyn Any>,
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no default of its own",
+    label = "a bare `default` means `Default::default()`",
+    note = "add `#[derive(Default)]` to the type, or give the value as JSON: `default = ..`"
+)]
+pub trait HasDefault: Default + Any {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default + Any> HasDefault for T {}
+
+impl TypeDefault {
+    pub const fn of<T: HasDefault>(json: fn() -> Option<String>) -> Self {
+        Self {
+            json,
+            value: || Box::new(T::default()),
+        }
+    }
 }
 
 pub(super) struct Type {
@@ -68,14 +101,27 @@ impl Parameter {
     }
 
     pub(super) fn is_flattened(&self) -> bool {
-        self.rules.contains(&Rule::Flatten)
+        self.rules.iter().any(|rule| matches!(rule, Rule::Flatten))
     }
 
-    pub(super) fn default(&self) -> Option<&'static str> {
+    /// The default as JSON text, if it has that form.
+    pub(super) fn default(&self) -> Option<String> {
         self.rules.iter().find_map(|rule| match rule {
-            Rule::Default(json) => Some(*json),
+            Rule::Default(json) => Some((*json).to_owned()),
+            Rule::TypeDefault(default) => (default.json)(),
             _ => None,
         })
+    }
+
+    pub(super) fn type_default(&self) -> Option<TypeDefault> {
+        self.rules.iter().find_map(|rule| match rule {
+            Rule::TypeDefault(default) => Some(*default),
+            _ => None,
+        })
+    }
+
+    pub(super) fn is_required(&self) -> bool {
+        self.default().is_none() && self.type_default().is_none() && !(self.ty.is_optional)()
     }
 }
 

@@ -1,9 +1,11 @@
 //! Checks that the compiler runs on a tool's types. A panic here is a compile error.
 
+mod constant;
 mod probe;
 mod shape;
 mod signature;
 
+pub use constant::Constant;
 pub use probe::{Fallback, Probe};
 pub use shape::Literal;
 pub use signature::{End, Signature};

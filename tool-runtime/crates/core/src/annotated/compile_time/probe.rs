@@ -5,6 +5,8 @@
 use std::convert::{Infallible, identity};
 use std::marker::PhantomData;
 
+use serde::Serialize;
+
 use super::shape::{Known, Shape};
 use crate::annotated::call::{Started, start};
 use crate::annotated::result::{ByConversion, ByMessage, Failure, Success};
@@ -15,6 +17,10 @@ pub struct Probe<T>(PhantomData<T>);
 
 impl<T: Known> Probe<T> {
     pub const SHAPE: Shape = T::SHAPE;
+}
+
+impl<T: Default + Serialize> Probe<T> {
+    pub const DEFAULT_JSON: fn() -> Option<String> = || serde_json::to_string(&T::default()).ok();
 }
 
 impl<T> Probe<Option<T>> {
@@ -47,6 +53,7 @@ impl<Services: Send + Sync> Probe<Services> {
 
 pub trait Fallback<T> {
     const SHAPE: Shape = Shape::UNKNOWN;
+    const DEFAULT_JSON: fn() -> Option<String> = || None;
     const OPTIONAL: bool = false;
     const SPLIT: fn(T) -> Result<T, Infallible> = Ok;
     const ROUTE: ByMessage = ByMessage;

@@ -121,6 +121,20 @@ impl Shape {
         self.expect_value(value, "example");
     }
 
+    /// Stops with `message` if `low` is above `high`.
+    #[track_caller]
+    pub const fn expect_order(self, low: Literal, high: Literal, message: &str) {
+        let is_above = match (low, high, self.kind) {
+            (Literal::Integer(low), Literal::Integer(high), _) => low > high,
+            // An `f32` constant is not quite the digits that it was written with.
+            (.., Kind::Float { max }) if max == f64::MAX => low.float() > high.float(),
+            _ => low.float() as f32 > high.float() as f32,
+        };
+        if is_above {
+            refuse(&[message]);
+        }
+    }
+
     #[track_caller]
     pub const fn expect_optional(self, optional: bool, name: &str) {
         if !optional {
@@ -161,6 +175,16 @@ impl Shape {
                 self.name,
                 "` can hold; change it, or use another type",
             ]);
+        }
+    }
+}
+
+impl Literal {
+    const fn float(self) -> f64 {
+        match self {
+            Self::Integer(integer) => integer as f64,
+            Self::Float(float) => float,
+            _ => f64::NAN,
         }
     }
 }
