@@ -2,9 +2,12 @@
 
 mod definitions;
 mod discovery;
+mod everyday;
 mod parameters;
 mod registry_checks;
+mod resources;
 mod results;
+mod toolsets;
 
 use serde_json::Value;
 use tool_runtime::{Registry, ToolError};

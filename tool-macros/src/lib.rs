@@ -11,16 +11,32 @@ mod syntax;
 use proc_macro::TokenStream;
 
 use faults::Faults;
-use model::{Place, Tool, Toolset};
+use model::{Kind, Place, Tool, Toolset};
 use syntax::{Block, Function};
 
 #[allow(missing_docs, reason = "rustdoc would append it to the re-export's")]
 #[proc_macro_attribute]
 pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
+    function(Kind::Tool, options, item)
+}
+
+#[allow(missing_docs, reason = "rustdoc would append it to the re-export's")]
+#[proc_macro_attribute]
+pub fn resource(options: TokenStream, item: TokenStream) -> TokenStream {
+    function(Kind::Resource, options, item)
+}
+
+#[allow(missing_docs, reason = "rustdoc would append it to the re-export's")]
+#[proc_macro_attribute]
+pub fn prompt(options: TokenStream, item: TokenStream) -> TokenStream {
+    function(Kind::Prompt, options, item)
+}
+
+fn function(kind: Kind, options: TokenStream, item: TokenStream) -> TokenStream {
     let parsed = syn::parse::<Function>(item.clone());
     expand(parsed, item, |mut function, faults| {
         let is_method = function.signature.receiver().is_some() || function.names_self();
-        let mut tool = Tool::read(options.into(), &mut function, Place::Module, faults);
+        let mut tool = Tool::read(kind, options.into(), &mut function, Place::Module, faults);
         if !is_method {
             return expand::tool(&tool, &function);
         }

@@ -48,6 +48,10 @@ pub mod wasm;
 
 #[doc(inline)]
 pub use tool_runtime_core::*;
+#[doc = include_str!("prompt.md")]
+pub use tool_runtime_macros::prompt;
+#[doc = include_str!("resource.md")]
+pub use tool_runtime_macros::resource;
 #[doc = include_str!("tool.md")]
 pub use tool_runtime_macros::tool;
 #[doc = include_str!("toolset.md")]

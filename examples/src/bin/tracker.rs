@@ -81,7 +81,7 @@ fn database_error(error: sqlx::Error) -> ToolError {
 /// The issue that a statement about `id` gave, if there is one.
 fn found(id: u32, issue: sqlx::Result<Option<Issue>>) -> Result<Issue, ToolError> {
     let issue = issue.map_err(database_error)?;
-    issue.ok_or_else(|| ToolError::failed(format!("there is no issue {id}")))
+    issue.ok_or_else(|| ToolError::not_found(format!("there is no issue {id}")))
 }
 
 struct Tracker {

@@ -5,7 +5,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
-use super::{here, owned_type, probe, runtime_at};
+use super::{here, owned_type, probe, runtime_at, split};
 use crate::model::{Parameter, Side, Source, Tool};
 use crate::syntax::{Function, types};
 
@@ -33,7 +33,7 @@ pub fn implementation(tool: &Tool, function: &Function) -> Option<TokenStream> {
         let (conditions, need) = (&parameter.conditions, need(parameter)?);
         Some(quote!(#(#conditions)* #runtime::Need::#need))
     });
-    let (split, route) = (probe(tool, result, "SPLIT"), probe(tool, result, "ROUTE"));
+    let (split, route) = (split(tool, result), probe(tool, result, "ROUTE"));
     // A future that is not `Send` is reported on the function's name.
     let span = here(name.span());
     let runtime_on_name = runtime_at(tool, span);

@@ -4,19 +4,21 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
+use tool_runtime_rules::name_fault;
 
 use super::{constant, here, owned_type, probe};
-use crate::model::{Argument, Bound, Interface, Order, Parameter, Tool};
+use crate::model::{Argument, Bound, Interface, Kind, Order, Parameter, Tool};
 use crate::syntax::{Json, JsonKind, Number};
 
 pub fn all(tool: &Tool, interface: &Interface) -> TokenStream {
     let mut checks = TokenStream::new();
-    checks.extend(
-        interface
-            .name
-            .as_ref()
-            .map(|(name, span)| unique_name(name, *span)),
-    );
+    // A resource is known by its URI, and a prompt's name need not fit an identifier.
+    if let Some((name, span)) = &interface.name
+        && tool.kind != Kind::Resource
+        && name_fault(name).is_none()
+    {
+        checks.extend(unique_name(tool.kind.noun(), name, *span));
+    }
     for parameter in &tool.parameters {
         let Some(argument) = parameter.argument() else {
             continue;
@@ -27,8 +29,8 @@ pub fn all(tool: &Tool, interface: &Interface) -> TokenStream {
 }
 
 /// Exported macros share the crate's root, so a second tool of this name is "defined multiple times".
-fn unique_name(name: &str, span: Span) -> TokenStream {
-    let guard = format!("tool_{}_needs_a_unique_name", name.replace('-', "_dash_"));
+fn unique_name(noun: &str, name: &str, span: Span) -> TokenStream {
+    let guard = format!("{noun}_{}_needs_a_unique_name", name.replace('-', "_dash_"));
     let guard = Ident::new(&guard, here(span));
     quote_spanned! {here(span)=>
         #[doc(hidden)]

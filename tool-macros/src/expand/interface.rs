@@ -6,8 +6,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use tool_runtime_rules::{Hints, Policy, RateLimit};
 
-use super::{constant, here, owned_type, probe};
-use crate::model::{Argument, Bound, Example, Interface, Parameter, Tool};
+use super::{constant, here, owned_type, probe, split};
+use crate::model::{Argument, Bound, Example, Interface, Kind, Parameter, Tool};
 
 pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
     let runtime = &tool.runtime;
@@ -31,9 +31,19 @@ pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
         .iter()
         .filter_map(|p| Some(parameter(tool, p, p.argument()?)));
     let result = tool.result.as_ref().map(|ty| {
-        let split = probe(tool, ty, "SPLIT");
-        quote!(result: #runtime::result_schema(#split),)
+        let split = split(tool, ty);
+        match tool.kind {
+            Kind::Prompt => quote!(result: #runtime::prompt_schema(#split),),
+            _ => quote!(result: #runtime::result_schema(#split),),
+        }
     });
+    let address = field("address", address(tool, interface));
+    let completions: Vec<_> = tool
+        .parameters
+        .iter()
+        .filter_map(|p| completion(tool, p))
+        .collect();
+    let completions = list("completions", &completions);
     let (hints, policy) = (
         hints(tool, interface.hints),
         policy(tool, &interface.policy),
@@ -41,11 +51,43 @@ pub fn own(tool: &Tool, interface: &Interface) -> TokenStream {
     quote! {
         contract: #runtime::Contract::Own(&#runtime::Interface {
             #name #description #title #icon #meta #scopes #tags #similes #examples #result
-            #hints #waiver #policy
+            #address #completions #hints #waiver #policy
             parameters: &[#(#parameters),*],
             ..#runtime::Interface::EMPTY
         }),
     }
+}
+
+fn address(tool: &Tool, interface: &Interface) -> Option<TokenStream> {
+    let runtime = &tool.runtime;
+    match tool.kind {
+        Kind::Tool => None,
+        Kind::Prompt => Some(quote!(#runtime::Address::Prompt)),
+        Kind::Resource => {
+            let (uri, mime_type) = (
+                interface.uri.as_ref()?,
+                optional(interface.mime_type.as_ref()),
+            );
+            Some(quote!(#runtime::Address::Resource { uri: #uri, mime_type: #mime_type }))
+        }
+    }
+}
+
+fn completion(tool: &Tool, parameter: &Parameter) -> Option<TokenStream> {
+    let Argument { name, complete, .. } = parameter.argument()?;
+    let (runtime, conditions, function) =
+        (&tool.runtime, &parameter.conditions, complete.as_ref()?);
+    let call = proc_macro2::Ident::new("__call", proc_macro2::Span::mixed_site());
+    Some(quote! {
+        #(#conditions)*
+        #runtime::Completion {
+            parameter: #runtime::Parameter::new::<#runtime::String>(#name, "", &[]),
+            implementation: #runtime::Implementation {
+                needs: #runtime::completer_needs(#function),
+                call: |#call| #runtime::complete(#function, #call),
+            },
+        }
+    })
 }
 
 fn field(name: &str, value: Option<impl ToTokens>) -> Option<TokenStream> {

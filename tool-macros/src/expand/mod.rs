@@ -14,13 +14,13 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Type;
 use syn::ext::IdentExt;
 
-use crate::model::{Contract, Side, Tool};
+use crate::model::{Contract, Kind, Side, Tool};
 use crate::syntax::{Function, types};
 
 pub use toolset::toolset;
 
 pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
-    let (name, doc) = descriptor_name(function);
+    let (name, doc) = descriptor_name(tool, function);
     let item = match function.body {
         Some(_) => kept_function(tool, function),
         None => signature::definition(tool, function, &name),
@@ -39,10 +39,13 @@ pub fn tool(tool: &Tool, function: &Function) -> TokenStream {
 }
 
 /// The name of the function's descriptor, and its documentation.
-fn descriptor_name(function: &Function) -> (Ident, String) {
+fn descriptor_name(tool: &Tool, function: &Function) -> (Ident, String) {
     let function = function.signature.ident.unraw();
-    let name = format!("{}_TOOL", function.to_string().to_uppercase());
-    let doc = format!("The tool `{function}`, to register it without `discover!`.");
+    let name = format!("{function}_{}", tool.kind.noun()).to_uppercase();
+    let doc = format!(
+        "The {} `{function}`, to register it without `discover!`.",
+        tool.kind.noun()
+    );
     (Ident::new(&name, here(function.span())), doc)
 }
 
@@ -139,6 +142,16 @@ fn constant(tool: &Tool, value: &syn::Expr) -> TokenStream {
     quote_spanned! {first=>
         #runtime::Constant::new(#value, (#value) as ::core::primitive::i128, (#value) as ::core::primitive::f64)
     }
+}
+
+/// What separates a function's value from its error. A resource's bytes become a blob on the way.
+fn split(tool: &Tool, result: &Type) -> TokenStream {
+    let split = probe(tool, result, "SPLIT");
+    if tool.kind != Kind::Resource {
+        return split;
+    }
+    let bytes = probe(tool, result, "BYTES");
+    quote_spanned!(extent(result).1=> #bytes.or(#split))
 }
 
 /// One of the constants through which the runtime tells us what kind of type `ty` is.

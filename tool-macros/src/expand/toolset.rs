@@ -51,7 +51,7 @@ fn publish(method: &Method, owner: &Type, index: usize) -> (TokenStream, TokenSt
     }
     let is_condition = |attribute: &&syn::Attribute| attribute.path().is_ident("cfg");
     let conditions: Vec<_> = function.attributes.iter().filter(is_condition).collect();
-    let (name, doc) = descriptor_name(function);
+    let (name, doc) = descriptor_name(tool, function);
     let (runtime, visibility) = (&tool.runtime, &function.visibility);
     let constant = quote! {
         #(#conditions)*

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{LitStr, Pat, PatType};
+use syn::{LitStr, Pat, PatType, Path};
 use tool_runtime_rules::Format;
 
 use super::bounds::{Bound, Bounds, Order};
@@ -24,6 +24,8 @@ pub struct Argument {
     pub description: Option<TokenStream>,
     pub flatten: bool,
     pub secret: bool,
+    /// The function that suggests its values.
+    pub complete: Option<Path>,
     pub range: Bounds,
     pub lengths: Bounds,
     pub pattern: Option<Keyed<String>>,
@@ -51,6 +53,7 @@ impl Argument {
             binding,
             description: described.or_else(|| doc_text(&helpers.docs)),
             flatten: options.flatten == Some(true),
+            complete: options.complete,
             secret: options.secret == Some(true),
             range: Bounds {
                 min: options.min,

@@ -6,11 +6,14 @@ use syn::ext::IdentExt;
 use tool_runtime_rules::{Hints, Policy, icon_fault, scope_fault};
 
 use super::options::ToolOptions;
-use super::{Example, Parameter, names, policy};
+use super::{Example, Kind, Parameter, names, policy};
 use crate::faults::Faults;
 use crate::syntax::{Function, Json, JsonKind, Written, doc_text};
 
 pub struct Interface {
+    /// Where a resource is.
+    pub uri: Option<LitStr>,
+    pub mime_type: Option<TokenStream>,
     /// The name and where it is written, unless it was refused.
     pub name: Option<(String, Span)>,
     pub description: Option<TokenStream>,
@@ -30,6 +33,7 @@ pub struct Interface {
 impl Interface {
     /// `complete` says that `parameters` lacks none.
     pub fn read(
+        kind: Kind,
         mut options: ToolOptions,
         written: &Written,
         function: &Function,
@@ -41,14 +45,17 @@ impl Interface {
             true => (options.name.as_ref()).map(|name| (name.value(), name.span())),
             false => Some((ident.unraw().to_string(), ident.span())),
         };
-        let name = faults.check(name, |(name, span)| {
-            names::check_tool_name(&name, span).map(|()| (name, span))
+        let name = faults.check(name, |(name, span)| match kind {
+            Kind::Tool => names::check_tool_name(&name, span).map(|()| (name, span)),
+            _ if name.is_empty() => Err(syn::Error::new(span, "`name` is empty; write one")),
+            _ => Ok((name, span)),
         });
 
         let description = match written.has("description") {
             true => faults.check(options.description.take(), |text| text.non_empty("description")),
             false => faults.keep(doc_text(&function.attributes).ok_or_else(|| {
-                let message = r#"a model picks tools by their descriptions; add a `///` comment, or `description = ".."`"#;
+                let reader = if kind == Kind::Tool { "model" } else { "user" };
+                let message = format!(r#"a {reader} picks {}s by their descriptions; add a `///` comment, or `description = ".."`"#, kind.noun());
                 syn::Error::new(ident.span(), message)
             })),
         };
@@ -62,7 +69,7 @@ impl Interface {
             .filter(|_| renamed.is_some() || !written.has("rename_all"))
             .filter_map(|list| Example::read(list, parameters, complete, faults))
             .collect();
-        let (hints, policy) = policy::read(&options, written, faults);
+        let (hints, policy) = policy::read(kind, &options, written, faults);
         let scopes = options.scopes.unwrap_or_default();
         for scope in &scopes {
             if let Some(message) = scope_fault(&scope.value()) {
@@ -70,6 +77,8 @@ impl Interface {
             }
         }
         Self {
+            uri: None,
+            mime_type: faults.check(options.mime_type, |text| text.non_empty("mime_type")),
             name,
             description,
             title: faults.check(options.title, |text| text.non_empty("title")),

@@ -1,5 +1,6 @@
 //! What an annotated function means, and every mistake that its spelling shows.
 
+mod address;
 mod argument;
 mod bounds;
 mod example;
@@ -17,6 +18,7 @@ use crate::faults::Faults;
 use crate::syntax::{Function, OptionList, Written, types};
 use options::ToolOptions;
 
+pub use address::Kind;
 pub use argument::Argument;
 pub use bounds::{Bound, Order};
 pub use example::Example;
@@ -35,7 +37,9 @@ pub enum Place<'a> {
     },
 }
 
+/// A tool, or a resource or prompt, which is a read-only tool with another address.
 pub struct Tool {
+    pub kind: Kind,
     /// The type whose method it is.
     pub owner: Option<Type>,
     /// The runtime's support module.
@@ -66,12 +70,21 @@ pub enum Side {
 impl Tool {
     /// Reads the tool, and takes our helper attributes off the function.
     pub fn read(
-        options: TokenStream,
+        kind: Kind,
+        mut options: TokenStream,
         function: &mut Function,
         place: Place<'_>,
         faults: &mut Faults,
     ) -> Self {
-        let (mut options, written) = ToolOptions::read(options, faults);
+        let uri = (kind == Kind::Resource)
+            .then(|| address::take_uri(&mut options, faults))
+            .flatten();
+        let (mut options, written) =
+            ToolOptions::read_among(options, |name| kind.takes(name), faults);
+        if kind != Kind::Tool && function.body.is_none() {
+            let message = format!("a {} needs a body; add one", kind.noun());
+            faults.on(&function.signature.ident, message);
+        }
         let (owner, runtime) = match place {
             Place::Module => (None, None),
             Place::Toolset { owner, runtime } => (Some(owner), runtime.cloned()),
@@ -85,16 +98,22 @@ impl Tool {
         let plain = check_signature(&function.signature, faults);
         let result = result(&function.signature, faults);
         let (mut parameters, complete) = parameter::read_all(function, owner, implements, faults);
+        address::check_parameters(kind, &mut parameters, faults);
         let contract = if implements {
             check_implementation(&written, function, faults);
             Contract::Implements(options.implements)
         } else {
-            let parameters = (&mut parameters[..], complete);
-            let interface = Interface::read(options, &written, function, parameters, faults);
+            let own = (&mut parameters[..], complete);
+            let mut interface = Interface::read(kind, options, &written, function, own, faults);
+            if let Some(uri) = &uri {
+                address::check_uri(uri, &parameters, complete, faults);
+            }
+            interface.uri = uri;
             Contract::Own(Box::new(interface))
         };
         let callable = plain && complete && result.is_some();
         let mut tool = Self {
+            kind,
             owner: owner.cloned(),
             runtime,
             contract,

@@ -18,6 +18,8 @@ options!(ToolOptions {
     meta: Tokens,
     /// `scopes("first", "second")`
     scopes: Option<Vec<LitStr>>,
+    /// `mime_type = "text/csv"`
+    mime_type: Option<Text>,
     /// `rename_all = "camelCase"`
     rename_all: Option<LitStr>,
     /// `tags("first", "second")`
@@ -98,6 +100,8 @@ options!(ArgOptions {
     default: TokensOrWord,
     /// `secret`
     secret: Option<bool>,
+    /// `complete = path::to::function`
+    complete: Option<Path>,
     /// `flatten`
     flatten: Option<bool>,
 });

@@ -5,13 +5,19 @@ use std::time::Duration;
 use syn::{LitInt, LitStr};
 use tool_runtime_rules::{Hints, Policy, RateLimit};
 
+use super::Kind;
 use super::options::ToolOptions;
 use crate::faults::Faults;
 use crate::syntax::Written;
 
-pub fn read(options: &ToolOptions, written: &Written, faults: &mut Faults) -> (Hints, Policy) {
+pub fn read(
+    kind: Kind,
+    options: &ToolOptions,
+    written: &Written,
+    faults: &mut Faults,
+) -> (Hints, Policy) {
     let hints = Hints {
-        read_only: options.read_only,
+        read_only: options.read_only.or((kind != Kind::Tool).then_some(true)),
         idempotent: options.idempotent,
         destructive: options.destructive,
         open_world: options.open_world,

@@ -1,4 +1,4 @@
-//! An `impl` block, some of whose functions are tools.
+//! An `impl` block, some of whose functions are tools, resources or prompts.
 
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, ItemImpl, Meta, Path, Type};
 
 use super::options::ToolsetOptions;
-use super::{Place, Tool};
+use super::{Kind, Place, Tool};
 use crate::faults::Faults;
 use crate::syntax::{Block, Function, Item, OptionList, types};
 
@@ -61,18 +61,21 @@ fn check_header(header: &ItemImpl, faults: &mut Faults) -> bool {
     false
 }
 
+fn kind_of(attribute: &Attribute) -> Option<Kind> {
+    let name = &attribute.path().segments.last()?.ident;
+    Kind::ALL.into_iter().find(|kind| name == kind.noun())
+}
+
 fn member(
     mut function: Function,
     owner: &Type,
     runtime: Option<&Path>,
     faults: &mut Faults,
 ) -> Member {
-    let is_ours = |attribute: &mut Attribute| {
-        let name = attribute.path().segments.last();
-        name.is_some_and(|name| name.ident == "tool")
-    };
+    let kind = function.attributes.iter().find_map(kind_of);
+    let is_ours = |attribute: &mut Attribute| kind_of(attribute).is_some();
     let ours: Vec<_> = function.attributes.extract_if(.., is_ours).collect();
-    let Some((attribute, others)) = ours.split_first() else {
+    let (Some(kind), [attribute, others @ ..]) = (kind, &ours[..]) else {
         return Member::Other(function.into_token_stream());
     };
     for other in others {
@@ -94,7 +97,7 @@ fn member(
     let names_self = function.names_self() || options.to_string().contains("Self");
     let place = Place::Toolset { owner, runtime };
     Member::Method(Box::new(Method {
-        tool: Tool::read(options, &mut function, place, faults),
+        tool: Tool::read(kind, options, &mut function, place, faults),
         function,
         span: attribute.path().span(),
         names_self,

@@ -33,7 +33,17 @@ pub trait OptionList: FromMeta + Default {
 
     /// The sound options, and the names of all the known ones that were written.
     fn read(list: TokenStream, faults: &mut Faults) -> (Self, Written) {
-        let names: Vec<_> = Self::FORMS.iter().map(|form| name_in(form)).collect();
+        Self::read_among(list, |_| true, faults)
+    }
+
+    /// As `read`, knowing only the options that `takes` accepts.
+    fn read_among(
+        list: TokenStream,
+        takes: impl Fn(&str) -> bool,
+        faults: &mut Faults,
+    ) -> (Self, Written) {
+        let forms = Self::FORMS.iter().map(|form| (name_in(form), form.trim()));
+        let (names, forms): (Vec<_>, Vec<_>) = forms.filter(|(name, _)| takes(name)).unzip();
         let tokens: Vec<TokenTree> = list.into_iter().collect();
         let is_comma =
             |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == ',');
@@ -46,15 +56,19 @@ pub trait OptionList: FromMeta + Default {
                 continue;
             };
             let Some(position) = names.iter().position(|name| key == name) else {
-                let advice = suggestion(&key.to_string(), &names);
-                faults.on(key, format!("unknown option `{key}`; {advice}"));
+                let name = key.to_string();
+                let message = match takes(&name) {
+                    true => format!("unknown option `{key}`; {}", suggestion(&name, &names)),
+                    false => format!("`{key}` does not apply to this attribute; remove it"),
+                };
+                faults.on(key, message);
                 continue;
             };
             written.push(key.clone());
             let option = TokenStream::from_iter(option.iter().cloned());
             let is_sound = |item: &NestedMeta| Self::from_list(std::slice::from_ref(item)).is_ok();
             let Some(item) = parse_option(option.clone()).filter(is_sound) else {
-                let form = Self::FORMS[position].trim();
+                let form = forms[position];
                 faults.on(option, format!("write this option as {form}"));
                 continue;
             };

@@ -1,9 +1,10 @@
 //! Turns a descriptor into a tool, with the checks that need its types' schemas.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::call::{Function, Need, Slot};
-use super::descriptor::{Descriptor, Example, Interface};
+use super::completion::Completion;
+use super::descriptor::{Address, Descriptor, Example, Interface};
 use super::input_schema;
 use crate::error::Issue;
 use crate::limits::Limits;
@@ -13,7 +14,10 @@ use crate::tool::{self, BuildError, ContextUse, Definition, IntoTool, Parts, Sch
 
 impl IntoTool for &'static Descriptor {
     fn into_tool(self) -> Result<Tool, BuildError> {
-        let parts = parts(self).map_err(|fault| BuildError::new(format!("{self:?}: {fault}")))?;
+        let refuse = |fault| BuildError::new(format!("{self:?}: {fault}"));
+        let completions = (self.interface().completions.iter())
+            .map(|completion| Tool::assemble(completion_parts(self, completion).map_err(refuse)?));
+        let parts = parts(self, completions.collect::<Result<_, _>>()?).map_err(refuse)?;
         let tool = Tool::assemble(parts)?;
         let describe = |issue: &Issue| format!("{tool}: a default is invalid: {issue}");
         BuildError::of(
@@ -26,7 +30,7 @@ impl IntoTool for &'static Descriptor {
     }
 }
 
-fn parts(descriptor: &'static Descriptor) -> Result<Parts, String> {
+fn parts(descriptor: &'static Descriptor, completions: Vec<Tool>) -> Result<Parts, String> {
     let interface = descriptor.interface();
     let input = input_schema::build(interface.parameters)?;
     let output = output_schema(interface);
@@ -58,6 +62,38 @@ fn parts(descriptor: &'static Descriptor) -> Result<Parts, String> {
             name: interface.name,
             slots,
             implementation,
+            completions,
+        }),
+    })
+}
+
+fn completion_parts(of: &Descriptor, completion: &'static Completion) -> Result<Parts, String> {
+    let Completion {
+        parameter,
+        implementation,
+    } = completion;
+    let Interface {
+        name,
+        address,
+        policy,
+        ..
+    } = of.interface();
+    let address = tool::Address::from(*address);
+    let mut definition = Definition::completion(address.uri().unwrap_or(name), parameter.name);
+    definition.policy.blocking = policy.blocking;
+    definition.policy.timeout = policy.timeout;
+    let (context_use, needs) = needs(implementation.needs)?;
+    Ok(Parts {
+        definition,
+        schemas: Schemas::Written,
+        context_use,
+        needs,
+        origin: of.origin(),
+        body: Box::new(Function {
+            name,
+            slots: vec![Slot::new(parameter, None)?],
+            implementation: Some(implementation),
+            completions: Vec::new(),
         }),
     })
 }
@@ -82,7 +118,8 @@ fn definition(interface: &Interface) -> Result<Definition, String> {
         .with_tags(interface.tags.iter().copied())
         .with_scopes(interface.scopes.iter().copied())
         .with_hints(interface.hints)
-        .with_policy(interface.policy.clone());
+        .with_policy(interface.policy.clone())
+        .at(interface.address.into());
     definition.similes = interface
         .similes
         .iter()
@@ -113,11 +150,14 @@ fn example(example: &Example) -> serde_json::Result<tool::Example> {
     })
 }
 
-/// A function that returns `()` has no output schema.
+/// A function that returns `()` has no output schema, and nor has a resource that is text.
 fn output_schema(interface: &Interface) -> Option<Generated> {
     let mut generator = Generator::for_output();
     let root = interface.result?(generator.schemars());
-    Some(generator.finish(root.into())).filter(|output| output.schema["type"] != "null")
+    let output = generator.finish(root.into());
+    let is_text = matches!(interface.address, Address::Resource { .. })
+        && output.schema == json!({ "type": "string" });
+    (output.schema["type"] != "null" && !is_text).then_some(output)
 }
 
 /// Sends the defaults as one call's arguments, and keeps what is said about them.

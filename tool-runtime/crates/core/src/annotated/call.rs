@@ -17,7 +17,7 @@ use crate::error::{Effect, Issue, ToolError};
 use crate::json::{Document, Json, MAX_NESTING, Node};
 use crate::output::Output;
 use crate::platform::{BoxFuture, MaybeSend};
-use crate::tool::{self, Body, Invocation};
+use crate::tool::{self, Body, Invocation, Tool};
 
 pub struct Implementation {
     pub needs: &'static [Need],
@@ -142,6 +142,7 @@ pub(super) struct Function {
     pub(super) name: &'static str,
     pub(super) slots: Vec<Slot>,
     pub(super) implementation: Option<&'static Implementation>,
+    pub(super) completions: Vec<Tool>,
 }
 
 impl Function {
@@ -172,6 +173,10 @@ impl Body for Function {
             .unwrap_or_else(|refusal| Box::pin(std::future::ready(Err(refusal)))),
             None => Box::pin(ready(Err(self.hand_over(invocation)))),
         }
+    }
+
+    fn completions(&self) -> &[Tool] {
+        &self.completions
     }
 
     fn verify(&self, arguments: Arguments<'_>) -> Vec<Issue> {

@@ -6,7 +6,9 @@ use std::panic::Location;
 use tool_runtime_rules::{Hints, Policy};
 
 use super::call::Implementation;
+use super::completion::Completion;
 use super::parameter::{Parameter, SchemaOf};
+use crate::tool;
 
 /// An annotated function, as a registry takes it.
 ///
@@ -29,7 +31,32 @@ pub enum Contract {
     Implements(&'static Descriptor),
 }
 
+#[derive(Clone, Copy)]
+pub enum Address {
+    Tool,
+    Resource {
+        uri: &'static str,
+        mime_type: Option<&'static str>,
+    },
+    Prompt,
+}
+
+impl From<Address> for tool::Address {
+    fn from(address: Address) -> Self {
+        match address {
+            Address::Tool => Self::Tool,
+            Address::Resource { uri, mime_type } => Self::Resource {
+                uri: uri.into(),
+                mime_type: mime_type.map(Into::into),
+            },
+            Address::Prompt => Self::Prompt,
+        }
+    }
+}
+
 pub struct Interface {
+    pub address: Address,
+    pub completions: &'static [Completion],
     pub name: &'static str,
     pub description: &'static str,
     pub parameters: &'static [Parameter],
@@ -56,6 +83,8 @@ pub struct Example {
 
 impl Interface {
     pub const EMPTY: Self = Self {
+        address: Address::Tool,
+        completions: &[],
         name: "",
         description: "",
         parameters: &[],
@@ -108,6 +137,8 @@ impl Descriptor {
 /// The tool's name and where it is written.
 impl fmt::Debug for Descriptor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "tool `{}` ({})", self.interface().name, self.origin())
+        let interface = self.interface();
+        let noun = tool::Address::from(interface.address).noun();
+        write!(f, "{noun} `{}` ({})", interface.name, self.origin())
     }
 }

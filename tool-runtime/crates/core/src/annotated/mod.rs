@@ -7,6 +7,7 @@
 mod assemble;
 mod call;
 mod compile_time;
+mod completion;
 mod descriptor;
 mod discovery;
 mod flattened;
@@ -27,8 +28,9 @@ pub mod support {
 
     pub use super::call::{Implementation, Need, start};
     pub use super::compile_time::{Constant, End, Fallback, Literal, Probe, Signature};
-    pub use super::descriptor::{Contract, Descriptor, Example, Interface};
+    pub use super::completion::{Completion, complete, completer_needs};
+    pub use super::descriptor::{Address, Contract, Descriptor, Example, Interface};
     pub use super::discovery::{Entry, discover};
     pub use super::parameter::{Parameter, Rule, TypeDefault};
-    pub use super::result::result_schema;
+    pub use super::result::{prompt_schema, result_schema};
 }

@@ -2,6 +2,7 @@
 //!
 //! The `Marker` parameters keep blanket impls apart from the others; inference finds the one that fits.
 
+use std::borrow::Cow;
 use std::error::Error;
 use std::fmt;
 use std::pin::Pin;
@@ -12,7 +13,7 @@ use serde::Serialize;
 
 use super::parameter::SchemaOf;
 use crate::error::ToolError;
-use crate::output::{Content, Output};
+use crate::output::{Content, Output, PromptMessage};
 
 /// The schema of the value in a result, if it is JSON.
 pub const fn result_schema<R, T: Success<Marker>, E, Marker>(
@@ -20,6 +21,36 @@ pub const fn result_schema<R, T: Success<Marker>, E, Marker>(
 ) -> Option<SchemaOf> {
     T::SCHEMA
 }
+
+/// A prompt has no schema. This only holds its result to being messages.
+pub const fn prompt_schema<R, T: Messages, E>(_split: fn(R) -> Result<T, E>) -> Option<SchemaOf> {
+    None
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a prompt cannot return `{Self}`",
+    label = "not a message",
+    note = "return a `String`, which is one message from the user, or a `Vec<PromptMessage>`"
+)]
+pub trait Messages {}
+
+macro_rules! messages {
+    ($($ty:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Messages for $ty {}
+    )*};
+}
+
+messages!(
+    String,
+    &str,
+    Cow<'_, str>,
+    PromptMessage,
+    Vec<PromptMessage>,
+    Content,
+    Vec<Content>,
+    Output
+);
 
 pin_project_lite::pin_project! {
     /// A function's future, giving a call's result. An `async` block would hold that future twice.

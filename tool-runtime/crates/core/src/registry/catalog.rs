@@ -47,7 +47,7 @@ impl Catalog {
     pub(super) fn add(&mut self, tools: Vec<Tool>, runtime: &Runtime) -> Result<(), BuildError> {
         let (mut added, mut problems) = (BTreeMap::<_, Arc<Entry>>::new(), Vec::new());
         let mut others = Vec::new();
-        for tool in tools {
+        for tool in tools.into_iter().flat_map(Tool::with_completions) {
             problems.extend(tool.missing_services(&runtime.environment.services));
             if tool.definition().address != Address::Tool {
                 others.push(Arc::new(Entry::new(

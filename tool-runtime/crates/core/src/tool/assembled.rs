@@ -165,6 +165,12 @@ impl Tool {
         self.0.parts.context_use
     }
 
+    /// The tool, followed by the completions that were declared with it.
+    pub(crate) fn with_completions(self) -> impl Iterator<Item = Self> {
+        let completions = self.0.parts.body.completions().to_vec();
+        std::iter::once(self).chain(completions)
+    }
+
     pub(crate) fn origin(&self) -> &str {
         &self.0.parts.origin
     }

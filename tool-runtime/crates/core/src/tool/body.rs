@@ -32,4 +32,9 @@ pub(crate) trait Body: Send + Sync + 'static {
     fn verify(&self, _arguments: Arguments<'_>) -> Vec<Issue> {
         Vec::new()
     }
+
+    /// What completes its arguments. They are registered with it.
+    fn completions(&self) -> &[super::Tool] {
+        &[]
+    }
 }

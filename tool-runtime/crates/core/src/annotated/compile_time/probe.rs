@@ -11,6 +11,7 @@ use super::shape::{Known, Shape};
 use crate::annotated::call::{Started, start};
 use crate::annotated::result::{ByConversion, ByMessage, Failure, Success};
 use crate::error::ToolError;
+use crate::output::Output;
 use crate::platform::MaybeSend;
 
 pub struct Probe<T>(PhantomData<T>);
@@ -35,6 +36,31 @@ impl<T, E: Into<ToolError>> Probe<Result<T, E>> {
     pub const ROUTE: ByConversion = ByConversion;
 }
 
+/// A resource's result that is bytes. It holds what replaces `SPLIT`.
+pub struct Bytes<R, E>(fn(R) -> Result<Output, E>);
+
+pub struct NotBytes;
+
+impl<R, E> Bytes<R, E> {
+    pub const fn or<Split: Copy>(self, _: Split) -> fn(R) -> Result<Output, E> {
+        self.0
+    }
+}
+
+impl NotBytes {
+    pub const fn or<Split>(self, split: Split) -> Split {
+        split
+    }
+}
+
+impl Probe<Vec<u8>> {
+    pub const BYTES: Bytes<Vec<u8>, Infallible> = Bytes(|bytes| Ok(Output::blob(bytes)));
+}
+
+impl<E> Probe<Result<Vec<u8>, E>> {
+    pub const BYTES: Bytes<Result<Vec<u8>, E>, E> = Bytes(|bytes| bytes.map(Output::blob));
+}
+
 /// Starts a function that takes a tuple of `Services`.
 impl<Services: Send + Sync> Probe<Services> {
     #[inline]
@@ -54,6 +80,7 @@ impl<Services: Send + Sync> Probe<Services> {
 pub trait Fallback<T> {
     const SHAPE: Shape = Shape::UNKNOWN;
     const DEFAULT_JSON: fn() -> Option<String> = || None;
+    const BYTES: NotBytes = NotBytes;
     const OPTIONAL: bool = false;
     const SPLIT: fn(T) -> Result<T, Infallible> = Ok;
     const ROUTE: ByMessage = ByMessage;
