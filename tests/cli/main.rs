@@ -385,3 +385,41 @@ fn diff_fails_only_for_a_breaking_change() {
     let removed = json!({ "breaking": true, "tool": "add", "path": "", "message": "was removed" });
     assert_eq!((shrunk.code, &shrunk.json()[0]), (1, &removed));
 }
+
+#[test]
+fn audit_says_how_each_call_was_approved() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = format!("sqlite:{}/store.db", folder.path().display());
+    let on_store = |arguments: &[&str]| run(&[arguments, &["--store", &store]].concat());
+    let pay = ["call", "pay", r#"{"amount":5}"#];
+    let denied = on_store(&pay).out;
+    let token = &denied[denied.find("consent-").unwrap()..][..30];
+    assert_eq!(
+        on_store(&[&pay[..], &["--confirm", token]].concat()).code,
+        0
+    );
+    assert_eq!(
+        on_store(&[&pay[..], &["--yes", "--user", "ada"]].concat()).code,
+        0
+    );
+
+    let lines = on_store(&["audit", "--json"]).out;
+    let records = lines
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let told = records.map(|record| json!([record["outcome"], record["consents"][0]["by"]]));
+    assert_eq!(
+        Value::from_iter(told),
+        json!([
+            ["refused", null],
+            ["succeeded", "token"],
+            ["succeeded", "caller"]
+        ])
+    );
+    let text = on_store(&["audit", "--user", "ada"]).out;
+    assert!(
+        text.contains("ada  pay  succeeded") && text.matches("Pay 5").count() == 1,
+        "{text}"
+    );
+    assert_eq!(run(&["audit"]).code, 2);
+}

@@ -8,8 +8,9 @@ use tracing_subscriber::fmt::format::FmtSpan;
 
 /// Always fails, and quotes its argument.
 #[tool]
-async fn log_in(password: &str) -> Result<(), ToolError> {
-    Err(ToolError::failed(format!("{password} is wrong")).with_source("hash mismatch"))
+async fn log_in(password: &str, #[arg(secret)] code: &str) -> Result<(), ToolError> {
+    let cause = format!("hash mismatch for {code}");
+    Err(ToolError::failed(format!("{password} is wrong")).with_source(cause))
 }
 
 #[tokio::test]
@@ -22,7 +23,7 @@ async fn a_span_holds_arguments_only_when_asked_to() {
             .with_ansi(false)
             .with_writer(file.clone());
         let _listening = tracing::subscriber::set_default(subscriber.finish());
-        let call = Call::new("log_in", r#"{"password":"hunter2"}"#).id("call-7");
+        let call = Call::new("log_in", r#"{"password":"hunter2","code":"one-time"}"#).id("call-7");
         builder.build().unwrap().run(call).await.unwrap_err();
 
         let mut log = String::new();
@@ -35,6 +36,7 @@ async fn a_span_holds_arguments_only_when_asked_to() {
                 .all(|part| log.contains(part)),
             "{log}"
         );
+        assert!(!log.contains("one-time"), "{log}");
         for private in ["hunter2", "is wrong: hash mismatch"] {
             assert_eq!(log.contains(private), shows_arguments, "{log}");
         }

@@ -40,3 +40,12 @@ mod vault {}
 
 #[doc = include_str!("../../README.md")]
 mod readme {}
+
+#[doc = include_str!("../../docs/audit.md")]
+mod audit {}
+
+#[doc = include_str!("../../docs/compatibility.md")]
+mod compatibility {}
+
+#[doc = include_str!("../../docs/secrets.md")]
+mod secrets {}

@@ -1,5 +1,6 @@
 //! The rules around a call.
 
+mod audit;
 mod consent;
 mod effects;
 mod fairness;
@@ -8,3 +9,4 @@ mod idempotency;
 mod nesting;
 mod policies;
 mod questions;
+mod secrets;

@@ -147,7 +147,7 @@ fn show_actions(actions: &Actions) {
     }
 }
 
-/// Lays out compact JSON. A trip through `Value` would round long numbers and sort the keys.
+/// Lays out compact JSON. A trip through `Value` would round long numbers.
 fn indented(json: &str) -> String {
     let (mut text, mut depth, mut in_string) = (String::new(), 0, false);
     let new_line = |depth: usize| format!("\n{}", "  ".repeat(depth));

@@ -35,6 +35,7 @@
 //! }
 //! ```
 
+mod audit;
 mod call;
 mod completions;
 mod console;
@@ -124,6 +125,8 @@ pub enum Command {
     Diff(diff::Diff),
     /// Serve the tools over MCP
     Serve(serve::Serve),
+    /// Print the calls that could change something, oldest first
+    Audit(audit::Audit),
     /// List or delete stored data
     #[command(subcommand)]
     Store(store::Manage),
@@ -199,6 +202,7 @@ impl Command {
             Self::Check(check) => check.run(&registry, console),
             Self::Diff(diff) => diff.run(&registry, console),
             Self::Serve(serve) => serve.run(registry, options, parser).await,
+            Self::Audit(audit) => audit.run(registry.store(), options, console).await,
             Self::Store(manage) => manage.run(registry.store(), options, console).await,
             Self::Completions(completions) => completions.run(&registry, parser(), console),
         }

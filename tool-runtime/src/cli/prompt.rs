@@ -55,6 +55,14 @@ impl Prompt {
 }
 
 impl Respondent for Prompt {
+    fn channel(&self, question: &Question) -> &'static str {
+        let id = question.id();
+        match self.0.lock().used.iter().any(|token| id.starts_with(token)) {
+            true => "token",
+            false => "terminal",
+        }
+    }
+
     async fn answer(&self, question: &Question) -> Answer {
         let advice = match question {
             Question::Consent(_) => match self.spend(question) {

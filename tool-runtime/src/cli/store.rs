@@ -38,7 +38,7 @@ pub enum Manage {
 
 #[derive(Args, Debug)]
 pub struct Selection {
-    /// Only this kind: state, artifact, memory, journal, call or ticket
+    /// Only this kind: state, artifact, memory, journal, call, audit or ticket
     #[arg(long)]
     kind: Option<Kind>,
     /// Only names that start with this

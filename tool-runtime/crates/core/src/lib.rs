@@ -28,6 +28,8 @@ pub use context::{
     ToolContext,
 };
 
+pub mod audit;
+
 pub mod store;
 pub use store::Store;
 
@@ -44,6 +46,7 @@ mod future;
 pub mod http_client;
 mod limits;
 pub mod platform;
+mod rewrite;
 pub mod secrets;
 mod sync;
 pub mod text;

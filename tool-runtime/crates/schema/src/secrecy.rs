@@ -170,6 +170,6 @@ fn is_secret(at: &Position<'_>) -> bool {
     at.is_incomplete || at.schemas.iter().any(|schema| marks_secret(schema))
 }
 
-fn marks_secret(schema: &Value) -> bool {
+pub(crate) fn marks_secret(schema: &Value) -> bool {
     schema["writeOnly"] == true || schema["format"] == "password"
 }

@@ -6,13 +6,15 @@ use std::future::ready;
 use std::sync::Arc;
 
 use super::consent::{Approver, ErasedApprover};
-use super::question::ErasedRespondent;
-use super::{Answer, Dialogue, Question, Respondent};
+use super::question::{CLIENT, ErasedRespondent};
+use super::{Answer, ConsentRequest, Dialogue, Question, Respondent};
 use crate::error::ToolError;
 use crate::platform::BoxFuture;
 use crate::store::Owner;
 
 const DEFAULT_ID: &str = "default";
+/// The channel of an approver that approves whatever it is asked.
+pub(super) const IN_ADVANCE: &str = "caller";
 
 /// Who a call is made for, and who may approve it. Cheap to clone.
 ///
@@ -223,6 +225,20 @@ impl Caller {
                 Box::pin(ready(Answer::Later))
             }
             None => Box::pin(ready(question.nobody_to_ask())),
+        }
+    }
+
+    /// Who [`answer`](Self::answer) puts a request to, in the audit trail's words.
+    pub(super) fn channel(&self, request: &ConsentRequest) -> &'static str {
+        let parts = self.0.as_deref();
+        let approver = parts.and_then(|parts| parts.approver.as_ref());
+        match approver.filter(|approver| approver.may_decide(request)) {
+            Some(approver) if approver.is_in_advance() => IN_ADVANCE,
+            Some(_) => "approver",
+            None => match parts.and_then(|parts| parts.respondent.as_ref()) {
+                Some(respondent) => respondent.channel(&Question::Consent(request.clone())),
+                None => CLIENT,
+            },
         }
     }
 

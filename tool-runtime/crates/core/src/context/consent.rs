@@ -9,6 +9,7 @@ use super::{Answer, Assurance, Caller};
 use crate::error::ToolError;
 use crate::json::{Document, Json, MAX_NESTING};
 use crate::platform::{BoxFuture, MaybeSend};
+use crate::secrets::SecretArguments;
 
 /// An [`Approver`]'s answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +59,8 @@ pub(super) trait ErasedApprover: Send + Sync {
     fn decide(self: Arc<Self>, request: ConsentRequest) -> BoxFuture<'static, Answer>;
 
     fn may_decide(&self, request: &ConsentRequest) -> bool;
+
+    fn is_in_advance(&self) -> bool;
 }
 
 impl<A: Approver> ErasedApprover for A {
@@ -75,6 +78,10 @@ impl<A: Approver> ErasedApprover for A {
     fn may_decide(&self, request: &ConsentRequest) -> bool {
         !(request.needs_person() && self.approves_in_advance())
     }
+
+    fn is_in_advance(&self) -> bool {
+        self.approves_in_advance()
+    }
 }
 
 /// What a call wants to do. Its `Display` text is safe to show in a terminal or a dialog.
@@ -83,6 +90,8 @@ pub struct ConsentRequest {
     tool: String,
     arguments: Arc<str>,
     preview: Option<String>,
+    /// Stands for the arguments and terms with their secrets, if there are any.
+    hidden: Option<String>,
     pub(super) assurance: Assurance,
     caller: Caller,
 }
@@ -99,9 +108,19 @@ impl ConsentRequest {
             tool: tool.to_owned(),
             arguments: arguments.canonical().into(),
             preview,
+            hidden: None,
             assurance,
             caller,
         }
+    }
+
+    pub(super) fn hiding(mut self, secrets: Option<&SecretArguments>) -> Self {
+        if let Some(secrets) = secrets {
+            self.hidden = Some(secrets.hash(&self.fingerprint()));
+            self.arguments = secrets.masked().into();
+            self.preview = self.preview.map(|terms| secrets.hide_in_json(&terms));
+        }
+        self
     }
 
     /// The tool's name.
@@ -109,7 +128,7 @@ impl ConsentRequest {
         &self.tool
     }
 
-    /// The checked arguments, as JSON with sorted keys.
+    /// The checked arguments, as JSON with sorted keys and `[redacted]` for each secret.
     pub fn arguments(&self) -> &str {
         &self.arguments
     }
@@ -132,14 +151,14 @@ impl ConsentRequest {
     }
 
     /// Text that is equal for two requests, in any process, exactly when their tool, arguments and
-    /// terms are. It contains all three, so hash it before it leaves the server.
+    /// terms are. It contains all three but for secrets, so hash it before it leaves the server.
     pub fn fingerprint(&self) -> String {
-        format!(
-            "{}\n{}\n{}",
-            self.tool,
-            self.arguments,
-            self.preview().unwrap_or_default()
-        )
+        let shown = [
+            &*self.tool,
+            &self.arguments,
+            self.preview().unwrap_or_default(),
+        ];
+        Vec::from_iter(shown.into_iter().chain(self.hidden.as_deref())).join("\n")
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Question};
+use crate::audit::Draft;
 use crate::output::Outcome;
 use crate::sync::locked;
 
@@ -53,6 +54,11 @@ pub(super) enum Entry {
     Finished {
         call: String,
         outcome: Outcome,
+    },
+    /// The audit record that the repeat of a call goes on with.
+    Recorded {
+        call: String,
+        draft: Box<Draft>,
     },
     /// An idempotency key that stays claimed for the repeat.
     Claimed {

@@ -86,6 +86,8 @@ impl ToolContext {
             is_in_registry: false,
             parent: None,
             dialogue: None,
+            secrets: None,
+            auditor: None,
         });
         run.show(Document::of(Node::Object(Span::EMPTY)));
         Self::for_run(store, caller, run)
@@ -188,8 +190,9 @@ impl ToolContext {
     }
 
     /// Tells the caller how far the work has come.
-    pub fn progress(&self, progress: Progress) {
+    pub fn progress(&self, mut progress: Progress) {
         if let Some(report) = &self.progress {
+            progress.message = progress.message.map(|text| self.run.without_secrets(text));
             report(progress);
         }
     }

@@ -30,8 +30,8 @@ impl ToolContext {
         url: impl Into<String>,
     ) -> Result<(), ToolError> {
         let request = PageRequest {
-            tool: self.run.asker().0.to_owned(),
-            message: message.into(),
+            tool: self.run.tool().to_owned(),
+            message: self.run.without_secrets(message.into()),
             url: url.into(),
         };
         if !is_plain_web_address(&request.url) {

@@ -82,20 +82,35 @@ pub enum Answer {
     Later,
 }
 
+/// The channel of an answer that a front end got from its client's user.
+pub(super) const CLIENT: &str = "client";
+
 /// Puts a call's questions before a person. A front end implements it, and gives it to
 /// [`Caller::respondent`](super::Caller::respondent).
 pub trait Respondent: Send + Sync + 'static {
     /// Answers one question. The call's timeout is paused meanwhile.
     fn answer(&self, question: &Question) -> impl Future<Output = Answer> + MaybeSend;
+
+    /// A word for the audit trail on how the answer to `question` came, such as `terminal`.
+    fn channel(&self, question: &Question) -> &'static str {
+        let _ = question;
+        CLIENT
+    }
 }
 
 pub(super) trait ErasedRespondent: Send + Sync {
     /// The future borrows nothing, so that it can outlive the run that asked.
     fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Answer>;
+
+    fn channel(&self, question: &Question) -> &'static str;
 }
 
 impl<R: Respondent> ErasedRespondent for R {
     fn answer(self: Arc<Self>, question: Question) -> BoxFuture<'static, Answer> {
         Box::pin(async move { Respondent::answer(&*self, &question).await })
+    }
+
+    fn channel(&self, question: &Question) -> &'static str {
+        Respondent::channel(self, question)
     }
 }

@@ -9,13 +9,16 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 
+use super::caller::IN_ADVANCE;
 use super::dialogue::Entry;
 use super::{Answer, Caller, ConsentRequest, Dialogue, Question, Status};
+use crate::audit::{self, Auditor, Draft, Trail, Verdict};
 use crate::error::{Effect, ErrorKind, ToolError};
 use crate::future::poll_once;
 use crate::json::Document;
 use crate::output::{Outcome, Output};
 use crate::platform::BoxFuture;
+use crate::secrets::SecretArguments;
 use crate::sync::locked;
 
 /// How many answers may go unused, because the terms changed, before a call gives up.
@@ -30,8 +33,10 @@ tokio::task_local! {
 pub(crate) struct Run {
     pub(crate) status: Status,
     setup: Setup,
-    /// The checked arguments, copied only if there is someone to show them to.
+    /// The checked arguments, copied only if there is someone to show them to, or an audit trail.
     arguments: OnceLock<Document<'static>>,
+    /// Set once the call has an audit record.
+    trail: OnceLock<Box<Trail>>,
     state: Mutex<State>,
 }
 
@@ -45,6 +50,8 @@ pub(crate) struct Setup {
     pub(crate) is_in_registry: bool,
     pub(crate) parent: Option<Arc<Run>>,
     pub(crate) dialogue: Option<Dialogue>,
+    pub(crate) secrets: Option<Arc<SecretArguments>>,
+    pub(crate) auditor: Option<Arc<Auditor>>,
 }
 
 #[derive(Default)]
@@ -104,6 +111,7 @@ impl Run {
             status: Status::default(),
             setup,
             arguments: OnceLock::new(),
+            trail: OnceLock::new(),
             state: Mutex::default(),
         })
     }
@@ -140,15 +148,40 @@ impl Run {
         assurance: Assurance,
     ) -> Result<(), ToolError> {
         let (tool, arguments) = (&self.setup.tool, self.arguments.get());
-        let answer = match arguments {
-            _ if self.setup.is_approved && assurance == Assurance::Routine => return Ok(()),
-            None => assurance.nobody_to_ask(),
+        let noted = (self.open_trail(caller)).map(|trail| (trail, trail.asks(terms.as_deref())));
+        let (answer, by) = match arguments {
+            _ if self.setup.is_approved && assurance == Assurance::Routine => {
+                (Answer::Accept(None), "operator")
+            }
+            None => (assurance.nobody_to_ask(), ""),
             Some(arguments) => {
                 let request =
-                    ConsentRequest::new(tool, arguments.root(), terms, assurance, caller.clone());
-                self.ask(caller, Question::Consent(request)).await
+                    ConsentRequest::new(tool, arguments.root(), terms, assurance, caller.clone())
+                        .hiding(self.secrets());
+                let kept = noted.map(|_| request.clone());
+                if kept
+                    .as_ref()
+                    .is_some_and(|kept| caller.channel(kept) != IN_ADVANCE)
+                    && caller.can_be_asked()
+                {
+                    self.record(audit::Outcome::Waiting).await?;
+                }
+                let answer = self.ask(caller, Question::Consent(request)).await;
+                (answer, kept.map_or("", |kept| caller.channel(&kept)))
             }
         };
+        if let Some((trail, number)) = noted {
+            let verdict = match answer {
+                Answer::Accept(_) => Verdict::Approved,
+                Answer::Decline => Verdict::Declined,
+                Answer::Unavailable(_) => Verdict::Unavailable,
+                Answer::Later => Verdict::Asked,
+            };
+            trail.answered(number, verdict, by);
+            if verdict == Verdict::Approved {
+                self.record(audit::Outcome::Started).await?;
+            }
+        }
         let reason = match answer {
             Answer::Accept(_) => return Ok(()),
             Answer::Decline => "it was refused".to_owned(),
@@ -171,9 +204,21 @@ impl Run {
 
     /// The tool and its arguments, to which an answer is tied.
     pub(super) fn asker(&self) -> (&str, String) {
-        let arguments = self.arguments.get();
-        let arguments = arguments.map(|arguments| arguments.root().canonical());
-        (&self.setup.tool, arguments.unwrap_or_default())
+        let arguments = match self.secrets() {
+            Some(secrets) => Some(secrets.hash(self.tool())),
+            None => (self.arguments.get()).map(|arguments| arguments.root().canonical()),
+        };
+        (self.tool(), arguments.unwrap_or_default())
+    }
+
+    pub(super) fn tool(&self) -> &str {
+        &self.setup.tool
+    }
+
+    /// The tool's words to a person, without the call's secrets.
+    pub(super) fn without_secrets(&self, text: String) -> String {
+        let hidden = self.secrets().and_then(|secrets| secrets.without(&text));
+        hidden.unwrap_or(text)
     }
 
     /// `error`, as that of a call that ends at its question.
@@ -215,6 +260,73 @@ impl Run {
             answer: answer.clone(),
         });
         answer
+    }
+
+    fn secrets(&self) -> Option<&SecretArguments> {
+        self.setup.secrets.as_deref()
+    }
+
+    pub(crate) fn trail(&self) -> Option<&Trail> {
+        self.trail.get().map(|trail| &**trail)
+    }
+
+    /// The call's audit record, begun if need be. `None` if the store keeps none.
+    pub(crate) fn open_trail(&self, caller: &Caller) -> Option<&Trail> {
+        let (auditor, arguments) = self.setup.auditor.as_ref().zip(self.arguments.get())?;
+        Some(self.trail.get_or_init(|| {
+            let shown = self.secrets().map(|secrets| secrets.masked().to_owned());
+            let shown = shown.unwrap_or_else(|| arguments.root().canonical());
+            let draft = Draft::new(&self.setup.tool, caller, shown);
+            Trail::new(auditor, caller, self.setup.secrets.as_ref(), draft).into()
+        }))
+    }
+
+    /// Stores the audit record. A call that cannot be put on record does not go on.
+    pub(crate) async fn record(&self, outcome: audit::Outcome) -> Result<(), ToolError> {
+        let Some(trail) = self.trail() else {
+            return Ok(());
+        };
+        let _paused = self.status.pause();
+        Box::pin(trail.write(outcome)).await.map_err(|error| {
+            let message = format!(
+                "the call cannot be put on the audit trail: {}",
+                error.message()
+            );
+            match locked(&self.state).may_have_acted {
+                true => error.with_message(message),
+                false => error.with_message(message).with_effect(Effect::Nothing),
+            }
+        })
+    }
+
+    /// Leaves the audit record for the next run.
+    pub(crate) fn keep_trail(&self, id: impl FnOnce() -> String) {
+        if let Some(trail) = self.trail() {
+            let (call, draft) = (id(), trail.draft().into());
+            locked(&self.state)
+                .used
+                .push(Entry::Recorded { call, draft });
+        }
+    }
+
+    /// Takes over the audit record that the last run left.
+    pub(crate) fn take_trail(&self, caller: &Caller, id: impl FnOnce() -> String) {
+        let Setup {
+            auditor: Some(auditor),
+            dialogue: Some(dialogue),
+            secrets,
+            ..
+        } = &self.setup
+        else {
+            return;
+        };
+        if let Some(id) = dialogue.has_unused().then(id)
+            && let Some(Entry::Recorded { draft, .. }) =
+                self.recall(|entry| matches!(entry, Entry::Recorded { call, .. } if *call == id))
+        {
+            self.trail
+                .get_or_init(|| Trail::new(auditor, caller, secrets.as_ref(), *draft).into());
+        }
     }
 
     fn recall(&self, is_wanted: impl Fn(&Entry) -> bool) -> Option<Entry> {
@@ -331,7 +443,7 @@ impl Run {
             && !did_nothing;
         if has_acted && (parent.is_some() || dialogue.is_some()) {
             // This replaces its answers, which would otherwise approve a second such call.
-            let (call, outcome) = (id(), Outcome::of(result.as_ref()));
+            let (call, outcome) = (id(), Outcome::of(result.as_ref()).hiding(self.secrets()));
             own.used = vec![Entry::Finished { call, outcome }];
         }
         let Some(parent) = parent else {

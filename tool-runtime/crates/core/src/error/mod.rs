@@ -5,6 +5,7 @@ mod foreign;
 #[cfg(all(feature = "wasm", target_family = "wasm"))]
 mod javascript;
 mod pending;
+mod secrets;
 
 use std::error::Error;
 use std::fmt;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Actions, Content, Output};
 use crate::error::ToolError;
+use crate::secrets::SecretArguments;
 
 /// Its JSON is part of the stored format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,6 +34,42 @@ impl Outcome {
             blocks: output.blocks().to_vec(),
             actions: actions.clone(),
         }
+    }
+
+    /// The outcome without the call's secret arguments.
+    pub(crate) fn hiding(mut self, secrets: Option<&SecretArguments>) -> Self {
+        match (&mut self, secrets) {
+            (
+                Self::Returned {
+                    json,
+                    blocks,
+                    actions,
+                },
+                Some(secrets),
+            ) => {
+                *json = secrets.hide_in_json(json);
+                for block in blocks {
+                    let texts = match block {
+                        Content::Text { text } => vec![text],
+                        Content::Resource { resource } => {
+                            Vec::from_iter(resource.text.iter_mut().chain([&mut resource.uri]))
+                        }
+                        _ => Vec::new(),
+                    };
+                    texts
+                        .into_iter()
+                        .for_each(|text| *text = secrets.hide(text));
+                }
+                for value in actions.state_delta.values_mut() {
+                    if let Ok(hidden) = serde_json::from_str(&secrets.hide_in_json(value.json())) {
+                        *value = hidden;
+                    }
+                }
+            }
+            (Self::Failed(error), Some(_)) => *error = error.clone().hiding(secrets),
+            _ => {}
+        }
+        self
     }
 
     pub(crate) fn into_result(self) -> Option<Result<Output, ToolError>> {

@@ -13,6 +13,7 @@ use super::Environment;
 use crate::context::{Caller, Receipt, Scope};
 use crate::error::{Effect, ErrorKind, ToolError, excerpt};
 use crate::output::{Outcome, Output};
+use crate::secrets::SecretArguments;
 use crate::store::{Change, Key, Kind, Place, Store, failure};
 use crate::sync::locked;
 
@@ -34,6 +35,9 @@ pub(super) struct IdempotencyGuard {
     slot: Slot,
     /// Repeats within this process wait for the first call, and then replay it.
     turn: Place,
+    secrets: Option<Arc<SecretArguments>>,
+    /// What a record holds if it was stored before any of the arguments was marked as secret.
+    plain_hash: String,
 }
 
 /// Where a call's record goes.
@@ -49,10 +53,11 @@ struct Slot {
 pub(crate) struct KeptResults(Mutex<(VecDeque<(Slot, usize)>, usize)>);
 
 impl IdempotencyGuard {
-    /// `call` is the hash of the tool and its arguments.
+    /// `plain_hash` is that of the tool and its arguments.
     pub(super) fn new(
         key: &str,
-        call: &str,
+        plain_hash: String,
+        secrets: Option<&Arc<SecretArguments>>,
         caller: &Caller,
         environment: &Environment,
     ) -> Result<Self, ToolError> {
@@ -61,14 +66,24 @@ impl IdempotencyGuard {
         }
         let store = environment.store.clone();
         let key = Key::new(Kind::Call, caller.owner(Scope::User)?, key)?;
+        let call = match secrets {
+            Some(secrets) => {
+                let Key { owner, name, .. } = &key;
+                let salt = [&owner.app, &owner.user, name, &plain_hash].map(String::as_str);
+                secrets.hash(&salt.join("\0")).into()
+            }
+            None => plain_hash.as_str().into(),
+        };
         Ok(Self {
             turn: store.queues().join(format!("{key:?}")),
             slot: Slot {
                 key,
-                call: call.into(),
+                call,
                 lifetime: environment.operator.key_lifetime(),
             },
             store,
+            secrets: secrets.cloned(),
+            plain_hash,
         })
     }
 
@@ -96,14 +111,18 @@ impl IdempotencyGuard {
     /// Stores `output` within the commit of the call's writes.
     pub(super) fn receipt(&self, output: &Output) -> Receipt {
         let (slot, output) = (self.slot.clone(), output.clone());
+        let secrets = self.secrets.clone();
         Receipt {
             key: slot.key.clone(),
-            write: Box::new(move |actions| slot.change(Outcome::returned(&output, actions))),
+            write: Box::new(move |actions| {
+                slot.change(Outcome::returned(&output, actions).hiding(secrets.as_deref()))
+            }),
         }
     }
 
     pub(super) async fn record(&self, result: Result<&Output, &ToolError>) {
-        self.finish(self.slot.change(Outcome::of(result))).await;
+        let outcome = Outcome::of(result).hiding(self.secrets.as_deref());
+        self.finish(self.slot.change(outcome)).await;
     }
 
     /// Frees the key of a call that is known to have done nothing.
@@ -138,7 +157,7 @@ impl IdempotencyGuard {
     fn replay(&self, stored: &[u8]) -> Result<Output, ToolError> {
         let record = Record::read(stored)?;
         let key = excerpt(self.key(), 100);
-        if *record.call != *self.slot.call {
+        if *record.call != *self.slot.call && record.call != self.plain_hash {
             let message = format!(
                 "the idempotency key {key:?} was already used with another tool or other arguments"
             );

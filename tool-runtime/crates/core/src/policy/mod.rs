@@ -2,6 +2,7 @@
 //!
 //! `pipeline` puts them in order; each of the other files is one rule.
 
+mod audit;
 #[cfg(not(target_family = "wasm"))]
 mod blocking;
 mod cache;
@@ -24,6 +25,7 @@ pub(crate) use pipeline::Request;
 pub(crate) use supervise::isolated;
 
 use crate::arguments::Arguments;
+use crate::audit::Auditor;
 use crate::context::{Caller, Cancellation};
 use crate::error::{Effect, ToolError};
 use crate::future::poll_once;
@@ -45,6 +47,8 @@ pub(crate) struct Environment {
     pub(crate) operator: Operator,
     pub(crate) in_flight: InFlight,
     kept: KeptResults,
+    /// Only a durable store has an audit trail.
+    auditor: Option<Arc<Auditor>>,
 }
 
 impl Environment {
@@ -54,7 +58,12 @@ impl Environment {
         limits: Limits,
         operator: Operator,
     ) -> Self {
+        let auditor = Auditor {
+            store: store.clone(),
+            retention: operator.retention.unwrap_or_default(),
+        };
         Self {
+            auditor: store.is_durable().then(|| auditor.into()),
             services,
             store,
             limits,
@@ -92,6 +101,7 @@ impl RegisteredTool {
             is_approved: operator.approved.contains(tool.name()),
             is_plain: *policy == only_a_timeout
                 && tool.context_use() == ContextUse::None
+                && !tool.takes_secrets()
                 && operator.hooks.is_empty(),
             limiter: Limiter::new(policy),
             cache: policy.cache.map(Cache::new),

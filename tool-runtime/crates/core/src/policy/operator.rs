@@ -1,9 +1,11 @@
 //! What whoever runs the tools may decide over their authors' heads.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::hooks::ErasedHook;
+use crate::audit::Retention;
 use crate::tool::{Policy, Tool};
 
 const DEFAULT_KEY_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -17,6 +19,8 @@ pub(crate) struct Operator {
     pub(crate) hooks: Vec<Box<dyn ErasedHook>>,
     pub(crate) key_lifetime: Option<Duration>,
     pub(crate) traces_arguments: bool,
+    pub(crate) retention: Option<Retention>,
+    pub(crate) hash_key: Option<Arc<[u8]>>,
 }
 
 impl Operator {
@@ -25,6 +29,8 @@ impl Operator {
         self.overrides.extend(other.overrides);
         self.hooks.extend(other.hooks);
         self.key_lifetime = other.key_lifetime.or(self.key_lifetime);
+        self.retention = other.retention.or(self.retention);
+        self.hash_key = other.hash_key.or(self.hash_key.take());
         self.traces_arguments |= other.traces_arguments;
     }
 

@@ -4,6 +4,7 @@
 
 use std::future::pending;
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use base64::Engine;
@@ -15,6 +16,7 @@ use super::nesting::Enclosing;
 use super::supervise::{isolated, not_cancelled, unless_cancelled};
 use super::{CallInfo, Environment, RegisteredTool};
 use crate::arguments::Arguments;
+use crate::audit::{self, Trail};
 use crate::context::{
     Caller, Cancellation, Dialogue, Ending, Nested, ProgressSink, Run, Setup, ToolContext,
 };
@@ -23,6 +25,7 @@ use crate::error::{Effect, ErrorKind, ToolError};
 use crate::future::poll_once;
 use crate::output::Output;
 use crate::platform::BoxFuture;
+use crate::secrets::SecretArguments;
 use crate::store::Place;
 use crate::tool::ContextUse;
 
@@ -36,6 +39,7 @@ pub(crate) struct Request<'a> {
     pub(crate) idempotency_key: Option<String>,
     pub(crate) cancellation: Option<Cancellation>,
     pub(crate) progress: Option<ProgressSink>,
+    pub(crate) secrets: Option<Arc<SecretArguments>>,
 }
 
 struct Pipeline<'a> {
@@ -43,6 +47,7 @@ struct Pipeline<'a> {
     environment: &'a Arc<Environment>,
     request: Request<'a>,
     canonical_arguments: OnceLock<String>,
+    is_refused_by_hook: AtomicBool,
 }
 
 /// How a run that gave no output ended.
@@ -72,6 +77,7 @@ impl RegisteredTool {
             environment,
             request,
             canonical_arguments: OnceLock::new(),
+            is_refused_by_hook: false.into(),
         };
         Box::pin(async move {
             let nested = Nested::enter();
@@ -106,10 +112,17 @@ impl Pipeline<'_> {
         nested: Option<&Nested>,
     ) -> (CallResult, bool) {
         let (mut result, is_parent_suspended) = match client_result {
-            Some(result) => (result.and_then(|output| self.checked(output)), false),
+            Some(result) => {
+                let result = result.and_then(|output| self.checked(output));
+                if self.registered.policy().audit || self.registered.policy().confirm {
+                    self.record_end(None, &result).await;
+                }
+                (result, false)
+            }
             None => self.until_answered(nested).await,
         };
         for hook in self.environment.operator.hooks.iter().rev() {
+            result = result.map_err(|error| error.hiding(self.request.secrets.as_deref()));
             result = hook.after(self.call(), result).await;
         }
         (result, is_parent_suspended)
@@ -122,12 +135,23 @@ impl Pipeline<'_> {
         let mut is_first = true;
         loop {
             let run = self.new_run(nested, dialogue.clone());
+            run.take_trail(&self.request.caller, || self.call_fingerprint());
             let result = self.in_turn(&run, is_first).await;
+            if self.environment.auditor.is_some() {
+                if run.is_suspended() {
+                    run.keep_trail(|| self.call_fingerprint());
+                    // A failure here leaves the record as it last stood.
+                    let _ = run.record(audit::Outcome::Waiting).await;
+                } else if run.trail().is_some() || self.is_audited(&result) {
+                    self.record_end(run.trail(), &result).await;
+                }
+            }
             let suspension = match run.end(&result, || self.call_fingerprint()) {
                 Ending::Finished => return (result, false),
                 Ending::WithParent => return (result, true),
                 Ending::Waiting(suspension) => suspension,
             };
+            let trail = run.trail().cloned().map(Box::new);
             drop(run);
             let answered = suspension.answered(dialogue.get_or_insert_default());
             if let Err(error) = Box::pin(unless_cancelled(self.cancellation(), answered))
@@ -135,10 +159,27 @@ impl Pipeline<'_> {
                 .flatten()
             {
                 let effect = result.err().map_or(Effect::Unknown, |last| last.effect());
-                return (Err(error.with_effect(effect)), false);
+                let result = Err(error.with_effect(effect));
+                if trail.is_some() || self.is_audited(&result) {
+                    self.record_end(trail.as_deref(), &result).await;
+                }
+                return (result, false);
             }
             is_first = false;
         }
+    }
+
+    fn is_audited(&self, result: &CallResult) -> bool {
+        let is_audited = |error| self.registered.audits(error);
+        result.as_ref().is_err_and(is_audited) || self.is_refused_by_hook.load(Relaxed)
+    }
+
+    fn record_end<'a>(
+        &'a self,
+        trail: Option<&'a Trail>,
+        result: &'a CallResult,
+    ) -> BoxFuture<'a, ()> {
+        (self.registered).record_end(self.call(), trail, result.as_ref(), self.environment)
     }
 
     async fn in_turn(&self, run: &Arc<Run>, is_first: bool) -> CallResult {
@@ -159,7 +200,9 @@ impl Pipeline<'_> {
         };
         let may_ask = self.registered.policy().confirm
             || self.registered.tool.context_use() != ContextUse::None;
-        if may_ask && self.request.caller.can_be_asked() {
+        let may_record =
+            self.environment.auditor.is_some() && (may_ask || self.registered.policy().audit);
+        if may_record || may_ask && self.request.caller.can_be_asked() {
             run.show(self.request.arguments.to_document());
         }
         let earlier = run.earlier_outcome(|| self.call_fingerprint());
@@ -204,7 +247,8 @@ impl Pipeline<'_> {
                 }
             }
             for hook in &self.environment.operator.hooks {
-                hook.before(self.call()).await?;
+                let verdict = hook.before(self.call()).await;
+                verdict.inspect_err(|_| self.is_refused_by_hook.store(true, Relaxed))?;
             }
         }
         if let Some(turn) = turn {
@@ -212,8 +256,9 @@ impl Pipeline<'_> {
         }
         let Some(key) = key else { return Ok(None) };
         // Always after the session's turn, so that two calls never wait for each other.
-        let caller = &self.request.caller;
-        let guard = IdempotencyGuard::new(key, &self.call_hash(), caller, self.environment)?;
+        let (caller, secrets) = (&self.request.caller, self.request.secrets.as_ref());
+        let guard =
+            IdempotencyGuard::new(key, self.call_hash(), secrets, caller, self.environment)?;
         guard.wait().await;
         Ok(Some(Box::new(guard)))
     }
@@ -260,6 +305,12 @@ impl Pipeline<'_> {
         let Request {
             caller, arguments, ..
         } = &self.request;
+        // Consent to the call as a whole has already put it on record.
+        let policy = self.registered.policy();
+        if policy.audit && !policy.confirm && run.open_trail(caller).is_some() {
+            let recorded = run.record(audit::Outcome::Started).await;
+            recorded.map_err(Failure::Ended)?;
+        }
         let cache = cache.as_ref().map(|cache| {
             let key = Cache::key(caller, tool.context_use(), self.canonical_arguments());
             (cache, key)
@@ -371,6 +422,8 @@ impl Pipeline<'_> {
             is_in_registry: true,
             parent: nested.map(Nested::parent),
             dialogue,
+            secrets: self.request.secrets.clone(),
+            auditor: self.environment.auditor.clone(),
         })
     }
 
@@ -391,6 +444,7 @@ impl Pipeline<'_> {
             arguments: self.request.arguments,
             caller: &self.request.caller,
             id: self.request.id.as_deref(),
+            secrets: self.request.secrets.as_ref(),
         }
     }
 
@@ -412,7 +466,11 @@ impl Pipeline<'_> {
     /// Stands for the tool, its arguments and whom it runs for.
     fn call_fingerprint(&self) -> String {
         let address = &self.registered.tool.definition().address;
-        format!("{} {address:?} {:?}", self.call_hash(), self.request.caller)
+        let plain = format!("{} {address:?} {:?}", self.call_hash(), self.request.caller);
+        match &self.request.secrets {
+            Some(secrets) => secrets.hash(&plain),
+            None => plain,
+        }
     }
 }
 

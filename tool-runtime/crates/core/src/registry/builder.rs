@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::catalog::Catalog;
 use super::{Access, Registry, Runtime};
+use crate::audit::Retention;
 use crate::context::Caller;
 use crate::limits::Limits;
 use crate::policy::{Environment, Hook, Operator};
@@ -186,8 +187,21 @@ impl RegistryBuilder {
         self
     }
 
-    /// Puts each call's arguments, and a failure's text and causes, in its `tracing` span. They may
-    /// hold secrets.
+    /// How much of the [audit trail](crate::audit) is kept.
+    pub fn audit_retention(mut self, retention: Retention) -> Self {
+        self.operator.retention = Some(retention);
+        self
+    }
+
+    /// Keys the hashes that stand for secret arguments, so that whoever reads the store cannot test
+    /// guesses at them. Every replica needs the same key.
+    pub fn hash_key(mut self, key: impl AsRef<[u8]>) -> Self {
+        self.operator.hash_key = Some(key.as_ref().into());
+        self
+    }
+
+    /// Puts each call's arguments, and a failure's text and causes, in its `tracing` span. Only the
+    /// arguments that are marked as secret are left out.
     pub fn trace_arguments(mut self) -> Self {
         self.operator.traces_arguments = true;
         self

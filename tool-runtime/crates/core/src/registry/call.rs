@@ -9,10 +9,10 @@ use tracing::{Instrument, Level, Span};
 use super::resources::Target;
 use super::{Call, Registry, Runtime};
 use crate::arguments::Input;
-use crate::error::{Effect, ToolError};
+use crate::error::{Effect, ErrorKind, ToolError};
 use crate::output::Output;
 use crate::platform::BoxFuture;
-use crate::policy::{Request, isolated};
+use crate::policy::{CallInfo, Request, isolated};
 use crate::schema::Reading;
 
 impl Registry {
@@ -106,7 +106,10 @@ impl Registry {
                 .read(&mut call.arguments, reading, &environment.limits)
                 .map_err(refused)?;
             if let Some(span) = span.filter(|_| environment.operator.traces_arguments) {
-                span.record("arguments", display(arguments));
+                match entry.tool.secrets(arguments, None) {
+                    Some(secrets) => span.record("arguments", display(secrets.masked())),
+                    None => span.record("arguments", display(arguments)),
+                };
             }
             // A client's result is never turned away, since its tool has run.
             if call.client_result.is_none() {
@@ -116,9 +119,29 @@ impl Registry {
             }
             if entry.is_plain() && call.idempotency_key.is_none() {
                 let cancellation = call.cancellation.as_ref();
-                let run = pin!(entry.run_plain(arguments, &call.caller, cancellation, environment));
-                return isolated(run).await.map_err(ToolError::reported);
+                let error = {
+                    let run =
+                        pin!(entry.run_plain(arguments, &call.caller, cancellation, environment));
+                    match isolated(run).await {
+                        Ok(output) => return Ok(output),
+                        Err(error) => error.reported(),
+                    }
+                };
+                if error.kind() == ErrorKind::Denied {
+                    let refused = CallInfo {
+                        tool: entry.tool.definition(),
+                        arguments,
+                        caller: &call.caller,
+                        id: call.id.as_deref(),
+                        secrets: None,
+                    };
+                    entry
+                        .record_end(refused, None, Err(&error), environment)
+                        .await;
+                }
+                return Err(error);
             }
+            let secrets = (entry.tool).secrets(arguments, environment.operator.hash_key.as_ref());
             let request = Request {
                 arguments,
                 caller: call.caller,
@@ -126,9 +149,11 @@ impl Registry {
                 idempotency_key: call.idempotency_key,
                 cancellation: call.cancellation,
                 progress: call.progress,
+                secrets: secrets.clone(),
             };
             let run = entry.run(request, call.client_result, environment);
-            isolated(run).await.map_err(ToolError::reported)
+            let result = isolated(run).await;
+            result.map_err(|error| error.hiding(secrets.as_deref()).reported())
         }
     }
 }

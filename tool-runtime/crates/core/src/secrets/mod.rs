@@ -4,6 +4,7 @@
 //! because they consult [`PrivateFiles::of_process`] on each call. Pass what another system wrote
 //! through a [`Redactor`] before it goes into a result or an error.
 
+mod arguments;
 mod assignments;
 mod files;
 mod json;
@@ -11,6 +12,7 @@ mod redactor;
 mod sensitivity;
 mod text;
 
+pub(crate) use arguments::SecretArguments;
 pub use files::{PrivateFiles, hide_file, read_file};
 pub use redactor::Redactor;
 pub(crate) use sensitivity::snake_case;

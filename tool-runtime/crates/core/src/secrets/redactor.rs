@@ -44,14 +44,9 @@ impl Redactor {
 
     /// Hides this value, also where it is escaped for a URL or for JSON.
     pub fn secret(mut self, value: &str) -> Self {
-        let quoted = Value::from(value).to_string();
-        for spelling in [
-            value,
-            &quoted[1..quoted.len() - 1],
-            &utf8_percent_encode(value, ESCAPED_IN_URLS).to_string(),
-        ] {
-            if !spelling.is_empty() && !self.known.iter().any(|known| known == spelling) {
-                self.known.push(spelling.to_owned());
+        for spelling in spellings(value) {
+            if !spelling.is_empty() && !self.knows(&spelling) {
+                self.known.push(spelling);
             }
         }
         self
@@ -132,6 +127,16 @@ impl Redactor {
         }
         redacted + &text[copied..]
     }
+}
+
+/// A value as it is, and escaped for JSON and for a URL.
+pub(super) fn spellings(value: &str) -> [String; 3] {
+    let quoted = Value::from(value).to_string();
+    [
+        value.to_owned(),
+        quoted[1..quoted.len() - 1].to_owned(),
+        utf8_percent_encode(value, ESCAPED_IN_URLS).to_string(),
+    ]
 }
 
 impl fmt::Debug for Redactor {

@@ -19,6 +19,8 @@ pub enum Kind {
     // In alphabetical order, so that keys sort as they do in a database.
     /// The number of an artifact's newest version, or the content of one version.
     Artifact,
+    /// A call on the [audit trail](crate::audit), or the counters that number a user's.
+    Audit,
     /// The outcome of a call that had an idempotency key.
     Call,
     /// A journal entry.
@@ -32,8 +34,9 @@ pub enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::Artifact,
+        Self::Audit,
         Self::Call,
         Self::Journal,
         Self::Memory,
@@ -45,6 +48,7 @@ impl Kind {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Artifact => "artifact",
+            Self::Audit => "audit",
             Self::Call => "call",
             Self::Journal => "journal",
             Self::Memory => "memory",

@@ -17,7 +17,8 @@ use crate::limits::Limits;
 use crate::output::Output;
 use crate::platform::BoxFuture;
 use crate::schema::generate::hide_wide_ranges;
-use crate::schema::{Checker, Reading};
+use crate::schema::{Checker, Reading, Secrecy};
+use crate::secrets::SecretArguments;
 
 /// A definition and its code, ready for a [`Registry`](crate::Registry). Cheap to clone.
 #[derive(Clone)]
@@ -32,6 +33,7 @@ struct Assembled {
     input: Checker,
     /// Absent when the result's type already guarantees its schema.
     output: Option<Checker>,
+    secrecy: Option<Secrecy>,
 }
 
 pub(crate) struct Parts {
@@ -129,6 +131,7 @@ impl Tool {
         }
         let tool = Self(
             Arc::new(Assembled {
+                secrecy: Secrecy::of(&parts.definition.input_schema),
                 parts,
                 input,
                 output,
@@ -191,6 +194,20 @@ impl Tool {
         })
     }
 
+    pub(crate) fn takes_secrets(&self) -> bool {
+        self.0.secrecy.is_some()
+    }
+
+    /// The secrets among these arguments, if there are any.
+    pub(crate) fn secrets(
+        &self,
+        arguments: Arguments<'_>,
+        hash_key: Option<&Arc<[u8]>>,
+    ) -> Option<Arc<SecretArguments>> {
+        let secrecy = self.0.secrecy.as_ref()?;
+        SecretArguments::find(secrecy, arguments.document(), hash_key.cloned()).map(Arc::new)
+    }
+
     /// Reads arguments and holds them to the input schema.
     #[inline]
     pub(crate) fn read<'a>(
@@ -223,7 +240,8 @@ impl Tool {
         }
         let is_full = issues.len() >= limits.issues;
         issues.truncate(limits.issues.max(1));
-        let error = ToolError::invalid_arguments(issues);
+        let secrets = self.secrets(arguments, None);
+        let error = ToolError::invalid_arguments(issues).hiding(secrets.as_deref());
         match is_full {
             true => error.with_message(format!(
                 "invalid arguments, perhaps more than are listed: the limit `issues` is {}",

@@ -101,6 +101,9 @@ pub(super) fn flatten_union(keywords: &mut Map<String, Value>) {
     if !lines.is_empty() {
         keywords.insert("description".into(), lines.join("\n").into());
     }
+    if flat.iter().any(crate::secrecy::marks_secret) {
+        keywords.insert("writeOnly".into(), true.into());
+    }
     let values = values.concat();
     let is_nullable = values.contains(&Value::Null);
     keywords.insert(

@@ -86,7 +86,7 @@ impl ToolContext {
                 format!("there is nobody to ask: {advice}"),
             ),
         };
-        let (tool, _) = self.run.asker();
+        let tool = self.run.tool();
         let message = format!("{tool} needs an answer from the user, and {reason}");
         Err(self.run.at_question(ToolError::new(kind, message)))
     }
@@ -124,7 +124,7 @@ impl Form {
             tool: tool.to_owned(),
             arguments,
             name: crate::secrets::snake_case(type_name),
-            message,
+            message: context.run.without_secrets(message),
             schema,
             checker,
             is_sole_field,
