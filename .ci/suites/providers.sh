@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Holds our exports and requests to the providers' own SDKs, and the importer to the MCP
+# Holds our exports, requests and streams to the providers' own SDKs, and the importer to the MCP
 # conformance suite and the reference servers.
 source "$(dirname "$0")/../lib.sh"
 
@@ -9,6 +9,7 @@ node_project "$interop"
 python_project providers "$interop/requirements.txt"
 build_binaries
 cargo test $CARGO_SCOPE --test agent_loop
+cargo test $CARGO_SCOPE --test providers streams::
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -23,6 +24,7 @@ N8N_BASE_URL=https://n8n.invalid N8N_API_KEY=unused FIGMA_ACCESS_TOKEN=unused \
   TOOLS="[\"$target/debug/tools\", \"--store\", \"memory\", \"--sandbox\", \"--root\", \"$scratch/root\", \"--import\", \"$scratch/servers.json\"]" \
   node exports.mjs "$scratch/exports"
 python exports.py "$scratch/exports" "$target/tmp/agent-loop"
+python streams.py "$target/tmp/streams"
 
 export TOOLS="[\"$target/debug/tools\", \"--store\", \"memory\"]"
 node --test servers.test.mjs

@@ -1,11 +1,12 @@
-//! Runs the agent loop in every dialect against a scripted model on loopback.
+//! Runs the agent loop in every dialect against a scripted model on loopback, and against llama.cpp.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use tool_runtime::providers::Dialect;
+use tool_runtime::Registry;
+use tool_runtime::providers::{Dialect, Toolbox};
 
 /// A response that says `text` and makes `calls`.
 fn response(dialect: Dialect, text: &str, calls: &[(&str, &str, Value)]) -> Value {
@@ -100,7 +101,7 @@ fn the_model_corrects_a_refused_call_and_answers() {
             .unwrap();
         assert_eq!(
             String::from_utf8_lossy(&output.stdout),
-            "That is it.\n",
+            "Adding.\nAgain.\nThat is it.\n",
             "{dialect}: {output:?}"
         );
 
@@ -116,4 +117,55 @@ fn the_model_corrects_a_refused_call_and_answers() {
         assert!(third.contains("5555"), "{third}");
         std::fs::write(saved.join(format!("{dialect}.json")), third).unwrap();
     }
+}
+
+/// Asks llama.cpp for a sum, after `earlier`. Returns what the loop printed, and its notes on calls.
+fn ask_llama(earlier: Vec<Value>) -> (String, String) {
+    // So small a model calls a tool only after seeing it done.
+    let examples = [(2, 3), (71, 18), (400, 56)].into_iter().flat_map(|(a, b)| {
+        let function = json!({ "name": "add", "arguments": json!({ "a": a, "b": b }).to_string() });
+        let id = format!("example{a}");
+        [
+            json!({ "role": "user", "content": format!("Use add on {a} and {b}.") }),
+            json!({ "role": "assistant", "tool_calls": [{ "id": id, "type": "function", "function": function }] }),
+            json!({ "role": "tool", "tool_call_id": id, "content": (a + b).to_string() }),
+            json!({ "role": "assistant", "content": format!("The result is {}.", a + b) }),
+        ]
+    });
+    let messages: Vec<_> = earlier.into_iter().chain(examples).collect();
+    let settings =
+        json!({ "stream": true, "temperature": 0, "max_tokens": 60, "messages": messages });
+    let url = std::env::var("LLAMA_URL").expect("LLAMA_URL");
+    let output = Command::new(env!("CARGO_BIN_EXE_agent_loop"))
+        .args([
+            "openai",
+            &url,
+            &settings.to_string(),
+            "Use add on 1234 and 4321.",
+        ])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (text(output.stdout), text(output.stderr))
+}
+
+#[test]
+#[ignore = "needs llama-server: .ci/suites/llama.sh"]
+fn a_real_model_streams_a_call_and_repeats_its_result() {
+    let (answer, calls) = ask_llama(Vec::new());
+    assert_eq!(calls, "[add: 5555]\n");
+    assert!(answer.contains("5555"), "{answer}");
+}
+
+#[tokio::test]
+#[ignore = "needs llama-server: .ci/suites/llama.sh"]
+async fn a_real_server_takes_back_a_malformed_call() {
+    let call = json!({ "function": { "name": "add", "arguments": r#"{"a":"# } });
+    let message = json!({ "role": "assistant", "tool_calls": [call] });
+    let toolbox = Toolbox::new(&Registry::builder().build().unwrap(), Dialect::OpenAi);
+    let turn = toolbox.run_parsed(&message).await.unwrap();
+    let history = [vec![toolbox.user_message("Add.")], turn.messages()].concat();
+    let (_, calls) = ask_llama(history.iter().map(|message| json!(message)).collect());
+    assert!(calls.contains("[add: 5555]"), "{calls}");
 }

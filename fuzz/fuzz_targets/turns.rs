@@ -33,13 +33,9 @@ fn check(turn: &Turn) {
     for error in turn.calls().iter().filter_map(|call| call.result().err()) {
         assert_ne!(error.kind(), ErrorKind::Panicked);
     }
-    if let Some(last) = turn.calls().last() {
-        assert!(!turn.is_final());
-        assert!(
-            !turn.is_cut_off() || last.result().is_err(),
-            "a cut-off call ran"
-        );
-    }
+    let has_run = turn.calls().iter().any(|call| call.result().is_ok());
+    assert!(!(has_run && turn.is_final()));
+    assert!(!(has_run && turn.is_cut_off()), "a cut-off call ran");
 }
 
 fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {

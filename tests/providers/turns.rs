@@ -31,11 +31,11 @@ impl Handler for Picture {
     }
 }
 
-fn open(name: &str) -> Definition {
+pub fn open(name: &str) -> Definition {
     Definition::new(name, "Repeats things.").with_input_schema(json!({ "type": "object" }))
 }
 
-fn registry() -> Registry {
+pub fn registry() -> Registry {
     let builder = Registry::builder()
         .register(echo_tool(open("echo")))
         .register(echo_tool(open("wipe").destructive()));
@@ -46,7 +46,7 @@ fn registry() -> Registry {
 }
 
 /// A response that makes these calls, written as text so that the arguments keep their digits.
-fn response(dialect: Dialect, calls: &[(&str, &str)], is_cut_off: bool) -> String {
+pub fn response(dialect: Dialect, calls: &[(&str, &str)], is_cut_off: bool) -> String {
     let each = |write: fn(usize, &str, &str) -> String| {
         let written = calls
             .iter()
@@ -96,12 +96,13 @@ fn response(dialect: Dialect, calls: &[(&str, &str)], is_cut_off: bool) -> Strin
 
 async fn run(registry: &Registry, dialect: Dialect, calls: &[(&str, &str)]) -> Turn {
     Toolbox::new(registry, dialect)
+        .model("anthropic.claude-sonnet-5-5")
         .run(&response(dialect, calls, false))
         .await
         .unwrap()
 }
 
-fn outcomes(turn: &Turn) -> Vec<Result<String, ErrorKind>> {
+pub fn outcomes(turn: &Turn) -> Vec<Result<String, ErrorKind>> {
     let results = turn.calls().iter().map(|call| call.result());
     results
         .map(|result| {
@@ -228,14 +229,17 @@ async fn a_parsed_response_runs_alike_but_a_rounded_number_is_no_string() {
 }
 
 #[tokio::test]
-async fn the_last_call_of_a_cut_off_turn_is_not_run() {
+async fn no_call_of_a_cut_off_turn_is_run() {
     for &dialect in Dialect::ALL {
         let text = response(dialect, &[("echo", "{}"), ("echo", "{}")], true);
         let turn = Toolbox::new(&registry(), dialect).run(&text).await.unwrap();
         assert!(turn.is_cut_off());
         assert_eq!(
             outcomes(&turn),
-            [Ok("{}".into()), Err(ErrorKind::InvalidArguments)],
+            [
+                Err(ErrorKind::InvalidArguments),
+                Err(ErrorKind::InvalidArguments)
+            ],
             "{dialect}"
         );
     }

@@ -27,7 +27,7 @@
 //! | Keep state, ask for consent, report progress | [`ToolContext`], [`Policy`] | |
 //! | Keep that state in a database | [`Store`] | `sqlite`, `postgres` |
 //! | Keep keys out of files that a model reads, and out of errors | [`secrets`] | |
-//! | Run an agent loop on any model provider | [`providers`] | |
+//! | Run an agent loop on any model provider | [`providers`] | `streams`, to stream |
 //! | Get a command line and an MCP server | `cli::main` | `cli` |
 //! | Serve MCP over HTTP, or import other servers' tools | `mcp` | `mcp-http`, `mcp-client` |
 //! | Catch a change that would break callers | `snapshot` | `cli` or `testing` |

@@ -1,7 +1,10 @@
-//! Search over 1,000 tools, and each dialect's export and turn.
+//! Search over 1,000 tools, and each dialect's export, turn and stream.
 
+use aws_smithy_eventstream::frame::write_message_to;
+use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
 use benches::{duration, time};
 use serde_json::{Value, json};
+use tokio::runtime::Runtime;
 use tool_runtime::providers::{Dialect, Toolbox};
 use tool_runtime::{Definition, Registry, Tool, ToolError};
 
@@ -87,6 +90,142 @@ fn response(dialect: Dialect) -> Value {
     }
 }
 
+/// The events of one call to `measure`, whose text is `length` bytes and comes ten bytes at a time.
+fn events(dialect: Dialect, length: usize) -> Vec<Value> {
+    let text = "a".repeat(length);
+    let arguments = json!({ "text": text }).to_string();
+    let around = |first: Value, whole: &str, piece: fn(&str) -> Value, last: Vec<Value>| {
+        let pieces = whole.as_bytes().chunks(10);
+        let pieces = pieces.map(|bytes| piece(str::from_utf8(bytes).unwrap()));
+        [first].into_iter().chain(pieces).chain(last).collect()
+    };
+    match dialect {
+        Dialect::OpenAiResponses => {
+            let item = |arguments: &str| json!({ "type": "function_call", "call_id": "c", "name": "measure", "arguments": arguments });
+            around(
+                json!({ "type": "response.output_item.added", "output_index": 0, "item": item("") }),
+                &arguments,
+                |piece| json!({ "type": "response.function_call_arguments.delta", "output_index": 0, "delta": piece }),
+                vec![
+                    json!({ "type": "response.output_item.done", "output_index": 0, "item": item(&arguments) }),
+                    json!({ "type": "response.completed", "response": { "output": [item(&arguments)] } }),
+                ],
+            )
+        }
+        Dialect::Anthropic => around(
+            json!({ "type": "content_block_start", "index": 0, "content_block": { "type": "tool_use", "id": "c", "name": "measure", "input": {} } }),
+            &arguments,
+            |piece| json!({ "type": "content_block_delta", "index": 0, "delta": { "type": "input_json_delta", "partial_json": piece } }),
+            vec![
+                json!({ "type": "message_delta", "delta": { "stop_reason": "tool_use" } }),
+                json!({ "type": "message_stop" }),
+            ],
+        ),
+        Dialect::Gemini => {
+            fn event(call: Value) -> Value {
+                json!({ "candidates": [{ "content": { "parts": [{ "functionCall": call }] } }] })
+            }
+            around(
+                event(json!({ "name": "measure", "willContinue": true })),
+                &text,
+                |piece| {
+                    event(
+                        json!({ "partialArgs": [{ "jsonPath": "$.text", "stringValue": piece }], "willContinue": true }),
+                    )
+                },
+                vec![
+                    event(json!({})),
+                    json!({ "candidates": [{ "finishReason": "STOP" }] }),
+                ],
+            )
+        }
+        Dialect::Bedrock => around(
+            json!({ "contentBlockStart": { "contentBlockIndex": 0, "start": { "toolUse": { "toolUseId": "c", "name": "measure" } } } }),
+            &arguments,
+            |piece| json!({ "contentBlockDelta": { "contentBlockIndex": 0, "delta": { "toolUse": { "input": piece } } } }),
+            vec![json!({ "messageStop": { "stopReason": "tool_use" } })],
+        ),
+        _ => around(
+            json!({ "choices": [{ "delta": { "tool_calls": [{ "index": 0, "id": "c", "function": { "name": "measure" } }] } }] }),
+            &arguments,
+            |piece| json!({ "choices": [{ "delta": { "tool_calls": [{ "index": 0, "function": { "arguments": piece } }] } }] }),
+            vec![json!({ "choices": [{ "finish_reason": "tool_calls" }] })],
+        ),
+    }
+}
+
+fn body(dialect: Dialect, events: &[Value]) -> Vec<u8> {
+    let mut body = Vec::new();
+    for event in events {
+        if dialect == Dialect::Bedrock {
+            let (name, payload) = event.as_object().unwrap().iter().next().unwrap();
+            let header = Header::new(":event-type", HeaderValue::String(name.clone().into()));
+            let message = Message::new_from_parts(vec![header], payload.to_string());
+            write_message_to(&message, &mut body).unwrap();
+        } else {
+            body.extend(format!("data: {event}\n\n").bytes());
+        }
+    }
+    if dialect == Dialect::OpenAi {
+        body.extend(b"data: [DONE]\n\n");
+    }
+    body
+}
+
+fn streams(runtime: &Runtime) {
+    let definition = Definition::new("measure", "Measures a text.")
+        .with_input_schema(json!({ "type": "object" }));
+    let measure = Tool::from_fn(definition, |arguments: Value| async move {
+        Ok::<_, ToolError>(arguments["text"].as_str().map(str::len))
+    });
+    let registry = Registry::builder().register(measure.unwrap());
+    let registry = registry.build().unwrap();
+
+    println!(
+        "\nArguments streamed in 10-byte pieces, and read in 10-byte chunks; linear is 10 times"
+    );
+    println!(
+        "{:<24} {:>10} {:>10} {:>8}",
+        "Dialect", "100 KB", "1 MB", "times"
+    );
+    for dialect in [
+        Dialect::OpenAi,
+        Dialect::OpenAiResponses,
+        Dialect::Anthropic,
+        Dialect::Gemini,
+        Dialect::Bedrock,
+    ] {
+        let toolbox = Toolbox::new(&registry, dialect);
+        let [small, large] = [100_000, 1_000_000].map(|length| {
+            let body = body(dialect, &events(dialect, length));
+            let read = || {
+                let mut stream = toolbox.stream();
+                for chunk in body.chunks(10) {
+                    stream.push(chunk).unwrap();
+                }
+                runtime.block_on(stream.finish()).unwrap()
+            };
+            let turn = read();
+            assert_eq!(
+                turn.calls()[0].result().unwrap().to_text(),
+                length.to_string()
+            );
+            time(read)
+        });
+        println!(
+            "{dialect:<24} {:>10} {:>10} {:>8.1}   {}",
+            duration(small),
+            duration(large),
+            large / small,
+            if large < 15.0 * small {
+                "met"
+            } else {
+                "MISSED"
+            }
+        );
+    }
+}
+
 fn main() {
     let tools: Vec<_> = (0..1_000).map(tool).collect();
     let build = |tools: &[Tool]| {
@@ -140,4 +279,5 @@ fn main() {
             duration(turn)
         );
     }
+    streams(&runtime);
 }

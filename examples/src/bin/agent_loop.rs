@@ -3,12 +3,14 @@
 //! ```sh
 //! API_HEADERS="Authorization: Bearer $OPENAI_API_KEY" \
 //!   cargo run -p tool-runtime-examples --features agent-loop --bin agent_loop -- \
-//!     openai https://api.openai.com/v1/chat/completions '{"model":"gpt-5"}' "What is 1234 + 4321?"
+//!     openai https://api.openai.com/v1/chat/completions \
+//!     '{"model":"gpt-5","stream":true}' "What is 1234 + 4321?"
 //! ```
 //!
-//! `API_HEADERS` holds one header to a line.
+//! `API_HEADERS` holds one header to a line. The response may be streamed or whole.
 
 use std::error::Error;
+use std::io::Write;
 
 use reqwest::header::{HeaderMap, HeaderName};
 use serde_json::Value;
@@ -39,18 +41,35 @@ async fn ask(
     url: &str,
     settings: &Value,
     question: &str,
-) -> Result<String, Box<dyn Error>> {
+) -> Result<(), Box<dyn Error>> {
     let client = client()?;
     let mut history = vec![toolbox.user_message(question)];
     for _ in 0..MOST_TURNS {
-        let response = client
+        let mut response = client
             .post(url)
             .body(toolbox.request(settings, &history)?)
             .send()
             .await?;
-        let turn = toolbox.run(&response.text().await?).await?;
+        let (mut stream, mut shown) = (toolbox.stream(), String::new());
+        while let Some(chunk) = response.chunk().await? {
+            let text = stream.push(&chunk)?;
+            print!("{text}");
+            std::io::stdout().flush()?;
+            shown += &text;
+        }
+        let turn = stream.finish().await?;
+        if !turn.text().is_empty() {
+            // The text of a response that came whole has yet to be shown.
+            println!("{}", if shown.is_empty() { turn.text() } else { "" });
+        }
+        for call in turn.calls() {
+            match call.result() {
+                Ok(output) => eprintln!("[{}: {}]", call.name(), output.to_text()),
+                Err(error) => eprintln!("[{} failed: {error}]", call.name()),
+            }
+        }
         if turn.is_final() {
-            return Ok(turn.text().to_owned());
+            return Ok(());
         }
         history.extend(turn.messages());
     }
@@ -78,9 +97,5 @@ async fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: agent_loop DIALECT URL SETTINGS QUESTION".into());
     };
     let toolbox = Toolbox::new(&tool_runtime::discover!().build()?, dialect.parse()?);
-    println!(
-        "{}",
-        ask(&toolbox, url, &serde_json::from_str(settings)?, question).await?
-    );
-    Ok(())
+    ask(&toolbox, url, &serde_json::from_str(settings)?, question).await
 }

@@ -14,6 +14,8 @@ pub enum ProviderError {
     InvalidRequest(String),
     /// The provider answered with an error of its own, which this repeats.
     Refused(String),
+    /// A streamed response ended before its final event. No call was run, so send the request again.
+    Interrupted,
     /// The response does not have this dialect's shape. No call was run.
     InvalidResponse {
         /// The dialect that was expected.
@@ -29,6 +31,7 @@ impl fmt::Display for ProviderError {
             Self::Unsupported(report) => report.fmt(f),
             Self::InvalidRequest(reason) => f.write_str(reason),
             Self::Refused(message) => write!(f, "the provider answered with an error: {message}"),
+            Self::Interrupted => f.write_str("the stream ended before its final event"),
             Self::InvalidResponse { dialect, reason } => {
                 write!(f, "not a response in the {dialect} dialect: {reason}")
             }

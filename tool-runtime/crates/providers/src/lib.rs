@@ -1,7 +1,8 @@
 //! Hands tools to a model provider's own API, with any HTTP client.
 //!
 //! A [`Toolbox`] writes the request, runs the calls in the response, and gives back the messages to
-//! append. A [`Dialect`] alone declares and checks tools.
+//! append. A [`Dialect`] alone declares and checks tools. With the `streams` feature,
+//! `Toolbox::stream` reads a response as it arrives.
 //!
 //! ```
 //! use serde_json::json;
@@ -29,6 +30,8 @@ mod error;
 mod message;
 mod report;
 mod schema;
+#[cfg(feature = "streams")]
+mod stream;
 mod tool_search;
 mod toolbox;
 mod turn;
@@ -41,5 +44,7 @@ pub use error::ProviderError;
 pub use message::Message;
 pub use report::{Finding, Report, Severity};
 pub use schema::portable_schema;
+#[cfg(feature = "streams")]
+pub use stream::TurnStream;
 pub use toolbox::Toolbox;
 pub use turn::Turn;

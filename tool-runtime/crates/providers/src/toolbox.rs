@@ -5,7 +5,7 @@ use serde_json::Value;
 use tool_runtime_core::frontend::PendingCall;
 use tool_runtime_core::json::{Document, Json, MAX_NESTING};
 use tool_runtime_core::text::excerpt;
-use tool_runtime_core::{Call, Caller, Input, Registry, ToolError};
+use tool_runtime_core::{Call, Caller, ErrorKind, Input, Registry, ToolError};
 
 use super::wire::{Requested, Stop, at, text_at};
 use super::{Dialect, Message, ProviderError, ToolCall, Turn, schema, tool_search};
@@ -15,7 +15,8 @@ use super::{Dialect, Message, ProviderError, ToolCall, Turn, schema, tool_search
 #[must_use]
 pub struct Toolbox {
     registry: Registry,
-    dialect: Dialect,
+    pub(super) dialect: Dialect,
+    model: String,
     caller: Caller,
     search: Option<SearchMode>,
 }
@@ -39,6 +40,7 @@ impl Toolbox {
         Self {
             registry: registry.seen_by(&Caller::new()),
             dialect,
+            model: String::new(),
             caller: Caller::new(),
             search: None,
         }
@@ -51,6 +53,13 @@ impl Toolbox {
             search.searcher = tool_search::searcher(&self.registry);
         }
         self.caller = caller;
+        self
+    }
+
+    /// Names the model by its id, where results depend on it. On Bedrock, only Claude and Nova take
+    /// images and an error status, so results have neither until one of those is named.
+    pub fn model(mut self, id: impl Into<String>) -> Self {
+        self.model = id.into();
         self
     }
 
@@ -188,7 +197,7 @@ impl Toolbox {
         Ok(())
     }
 
-    fn invalid(&self, reason: impl ToString) -> ProviderError {
+    pub(super) fn invalid(&self, reason: impl ToString) -> ProviderError {
         ProviderError::InvalidResponse {
             dialect: self.dialect,
             reason: reason.to_string(),
@@ -200,21 +209,22 @@ impl Toolbox {
         response: &Document<'_>,
         to_input: fn(Json<'_>) -> Result<Input<'static>, ToolError>,
     ) -> Result<Turn, ProviderError> {
-        if let Some(message) = provider_error(response.root()) {
-            return Err(ProviderError::Refused(excerpt(&message, 1_000)));
-        }
+        check_for_error(response.root())?;
         let said = self.dialect.wire().read(response.root());
         let said = said.map_err(|expected| self.invalid(format!("expected {expected}")))?;
+        if said.stop == Stop::Failed {
+            let reason = said.stop_reason.unwrap_or_default();
+            return Err(ProviderError::Refused(format!(
+                "the turn ended with `{reason}`"
+            )));
+        }
 
         let (mut batch, mut planned) = (Vec::new(), Vec::new());
-        for (index, requested) in said.calls.iter().enumerate() {
-            // What is left of a call that was cut short can be valid, and mean something else.
-            let plan = match said.stop == Stop::CutOff && index + 1 == said.calls.len() {
-                true => Err(ToolError::invalid_argument(
-                    "",
-                    "your turn was cut off, so this call was not run; send it again",
-                )),
-                false => self.plan(requested, to_input),
+        for requested in &said.calls {
+            // What is left of a turn that was cut short can be valid, and mean something else.
+            let plan = match said.stop {
+                Stop::Finished => self.plan(requested, to_input),
+                _ => Err(not_run(said.stop)),
             };
             let call = |name: String, arguments| {
                 let call = Call::new(name, arguments).caller(self.caller.clone());
@@ -236,12 +246,13 @@ impl Toolbox {
         let mut results = self.registry.run_batch(batch).await.into_iter();
         let calls = said
             .calls
-            .iter()
+            .into_iter()
             .zip(planned)
             .map(|(requested, (name, answer))| ToolCall {
                 id: requested.id.map(str::to_owned),
                 name,
                 declared_name: requested.name.to_owned(),
+                result_fields: requested.result_fields,
                 result: answer
                     .or_else(|| results.next())
                     .expect("a batch answers every call"),
@@ -249,10 +260,12 @@ impl Toolbox {
         let calls = calls.collect();
         Ok(Turn {
             dialect: self.dialect,
+            model: self.model.clone(),
             replay: said.replay,
             text: said.text,
             calls,
             stop: said.stop,
+            stop_reason: said.stop_reason.map(str::to_owned),
         })
     }
 
@@ -261,6 +274,10 @@ impl Toolbox {
         requested: &Requested<'_>,
         to_input: fn(Json<'_>) -> Result<Input<'static>, ToolError>,
     ) -> Result<Plan, ToolError> {
+        if requested.is_foreign {
+            let reason = "this kind of tool cannot be run here; call one of the functions";
+            return Err(ToolError::new(ErrorKind::UnknownTool, reason));
+        }
         let mut input = match requested
             .arguments
             .map(|arguments| (arguments, arguments.as_str()))
@@ -314,16 +331,38 @@ fn list_at<'a>(
     })
 }
 
-/// The message of an error body, in any provider's form.
-fn provider_error(response: Json<'_>) -> Option<String> {
+fn not_run(stop: Stop) -> ToolError {
+    let reason = match stop {
+        Stop::CutOff => "your turn was cut off, so this call was not run; send it again",
+        Stop::Paused => "your turn was paused, so this call was not run; send it again",
+        _ => "your turn was stopped, so this call was not run",
+    };
+    ToolError::invalid_argument("", reason)
+}
+
+/// Fails if a response, or an event of a streamed one, is an error in any provider's form.
+pub(super) fn check_for_error(response: Json<'_>) -> Result<(), ProviderError> {
     let paths: [&[&str]; 4] = [
         &["error", "message"],
         &["error"],
         &["message"],
         &["promptFeedback", "blockReason"],
     ];
-    let message = paths.into_iter().find_map(|path| text_at(response, path));
-    message
+    // OpenRouter puts an error in the choice, and Google wraps one in an array.
+    let first = at(response, &["choices"])
+        .unwrap_or(response)
+        .items()
+        .next();
+    let first =
+        first.filter(|first| at(*first, &["error"]).is_some() && first.get("type").is_none());
+    let holder = first.unwrap_or(response);
+    let message = paths.into_iter().find_map(|path| text_at(holder, path));
+    let message = message
         .map(str::to_owned)
-        .or_else(|| Some(at(response, &["error"])?.to_string()))
+        .or_else(|| Some(at(holder, &["error"])?.to_string()));
+    message.map_or(Ok(()), |message| Err(refused(&message)))
+}
+
+pub(super) fn refused(message: &str) -> ProviderError {
+    ProviderError::Refused(excerpt(message, 1_000))
 }

@@ -11,14 +11,18 @@ use super::wire::Stop;
 #[derive(Clone, Debug)]
 pub struct Turn {
     pub(super) dialect: Dialect,
+    pub(super) model: String,
     pub(super) replay: Vec<Message>,
     pub(super) text: String,
     pub(super) calls: Vec<ToolCall>,
     pub(super) stop: Stop,
+    pub(super) stop_reason: Option<String>,
 }
 
 impl Turn {
-    /// What to append to the conversation: the model's turn as it came, then the results.
+    /// What to append to the conversation: the model's turn, then the results.
+    ///
+    /// The turn is as it came, but for what the provider would refuse to take back.
     pub fn messages(&self) -> Vec<Message> {
         let mut messages = self.replay.clone();
         messages.extend(self.results());
@@ -30,18 +34,28 @@ impl Turn {
         if self.calls.is_empty() {
             return Vec::new();
         }
-        let results = self.dialect.wire().results(&self.calls);
+        let results = self.dialect.wire().results(&self.calls, &self.model);
         results.into_iter().map(Message::from).collect()
     }
 
-    /// Whether the model is waiting for nothing, so that it is the user's turn.
+    /// Whether it is the user's turn: the model waits for nothing, or the provider stopped it.
     pub fn is_final(&self) -> bool {
-        self.calls.is_empty() && self.stop != Stop::Paused
+        match self.stop {
+            Stop::Finished | Stop::CutOff => self.calls.is_empty(),
+            Stop::Paused => false,
+            Stop::Halted | Stop::Failed => true,
+        }
     }
 
-    /// Whether a token limit or a content filter ended the turn early.
+    /// Whether the turn ended early: by a token limit, a filter, a refusal or a reason that is not
+    /// known. None of its calls has run.
     pub fn is_cut_off(&self) -> bool {
-        self.stop == Stop::CutOff
+        !matches!(self.stop, Stop::Finished | Stop::Paused)
+    }
+
+    /// Why the turn ended, in the provider's word, such as `max_tokens`.
+    pub fn stop_reason(&self) -> Option<&str> {
+        self.stop_reason.as_deref()
     }
 
     /// What the model said to the user, without its reasoning.

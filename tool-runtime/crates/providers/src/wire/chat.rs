@@ -1,8 +1,12 @@
 //! OpenAI's Chat Completions, which Ollama, vLLM and llama.cpp also speak.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
-use super::{Json, Message, Requested, Response, Stop, ToolCall, Wire, at, joined, parts, text_at};
+use super::replay::{self, array, edited, is_blank, quoted};
+use super::{Json, Message, Requested, Response, Stop, ToolCall, Wire};
+use super::{at, joined, parts, text_at, with_result_fields};
 
 pub(crate) struct Chat;
 
@@ -29,47 +33,91 @@ impl Wire for Chat {
         {
             return Err("`choices[0].message`, or that message itself");
         }
-        let mut reply = Response::default();
-        reply
-            .text
-            .extend(text_at(message, &["content"]).or(text_at(message, &["refusal"])));
-        reply
-            .text
-            .extend(blocks.iter().filter_map(|&block| text_at(block, &["text"])));
+        let mut reply = Response::stopped_for(choice.get("finish_reason"), classify);
+        let refusal = text_at(message, &["refusal"]);
+        reply.text.extend(text_at(message, &["content"]));
+        let texts = blocks.iter().filter_map(|&block| text_at(block, &["text"]));
+        reply.text.extend(texts.chain(refusal));
+
+        let (mut ids, mut calls) = (HashSet::new(), Vec::new());
         for call in at(message, &["tool_calls"])
             .into_iter()
             .flat_map(Json::items)
         {
-            reply.calls.push(Requested {
-                id: text_at(call, &["id"]),
-                name: text_at(call, &["function", "name"])
-                    .ok_or("`function.name` in each tool call")?,
-                arguments: at(call, &["function", "arguments"]),
-            });
+            let (requested, replay) = read_call(call, &mut ids)?;
+            reply.calls.push(requested);
+            calls.push(replay);
         }
-        if matches!(
-            text_at(choice, &["finish_reason"]),
-            Some("length" | "content_filter")
-        ) {
-            reply.stop = Stop::CutOff;
+        // Servers refuse an empty list of calls, and a message with neither calls nor content.
+        let has_calls = !calls.is_empty();
+        let mut changes = vec![("tool_calls", has_calls.then(|| array(&calls)))];
+        if !has_calls && at(message, &["content"]).is_none() {
+            changes.extend(refusal.map(|refusal| ("content", Some(quoted(refusal)))));
         }
-        // Ollama refuses the empty text that a call without arguments can stream as. The pattern
-        // cannot match inside a string, where quotes are escaped.
-        let replay = message
-            .to_string()
-            .replace(r#""arguments":"""#, r#""arguments":"{}""#);
-        reply.replay.push(Message::verbatim(replay));
+        if has_calls || !is_blank(Some(&reply.text)) || at(message, &["audio"]).is_some() {
+            let message = edited(message, &changes);
+            reply.replay.push(Message::verbatim(message));
+        }
         Ok(reply)
     }
 
-    fn results(&self, calls: &[ToolCall]) -> Vec<Value> {
+    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
         let result = |call: &ToolCall| {
-            let mut message = json!({ "role": "tool", "content": joined(&parts(call, &[])) });
-            if let Some(id) = call.id() {
-                message["tool_call_id"] = id.into();
-            }
-            message
+            let content = joined(&parts(call, &[]));
+            with_result_fields(json!({ "role": "tool", "content": content }), call)
         };
         calls.iter().map(result).collect()
+    }
+}
+
+/// A call, and its JSON for the history. There it has an id that is not yet among `ids`.
+fn read_call<'a>(
+    call: Json<'a>,
+    ids: &mut HashSet<String>,
+) -> Result<(Requested<'a>, String), &'static str> {
+    let id = text_at(call, &["id"]).filter(|id| !id.is_empty() && !ids.contains(*id));
+    // Mistral takes only nine letters and digits.
+    let mut made_up = (ids.len()..).map(|number| format!("call{number:05}"));
+    let history_id = id.map(str::to_owned);
+    let history_id = history_id.or_else(|| made_up.find(|id| !ids.contains(id)));
+    let history_id = history_id.unwrap_or_default();
+    let mut changes = vec![("id", Some(quoted(&history_id)))];
+    let mut requested = Requested {
+        id,
+        ..Requested::default()
+    };
+    if let Some(function) = at(call, &["function"]) {
+        requested.name = text_at(function, &["name"]).unwrap_or_default();
+        requested.arguments = at(function, &["arguments"]);
+        let mended = [
+            ("name", Some(replay::name(requested.name))),
+            (
+                "arguments",
+                Some(replay::arguments_text(requested.arguments)),
+            ),
+        ];
+        changes.push(("type", Some(quoted("function"))));
+        changes.push(("function", Some(edited(function, &mended))));
+    } else {
+        let kind = text_at(call, &["type"]).filter(|kind| *kind != "function");
+        let kind = kind.ok_or("a `function` in each tool call")?;
+        requested.name = text_at(call, &[kind, "name"]).unwrap_or(kind);
+        requested.is_foreign = true;
+    }
+    requested
+        .result_fields
+        .insert("tool_call_id".into(), history_id.as_str().into());
+    ids.insert(history_id);
+    Ok((requested, edited(call, &changes)))
+}
+
+fn classify(finish_reason: &str) -> Stop {
+    match finish_reason.to_ascii_lowercase().as_str() {
+        "tool_calls" | "stop" | "function_call" => Stop::Finished,
+        // Compatible servers' words for the same.
+        "eos" | "eos_token" | "end_turn" | "tool_use" | "tool_call" => Stop::Finished,
+        "length" | "model_length" | "max_tokens" => Stop::CutOff,
+        "error" => Stop::Failed,
+        _ => Stop::Halted,
     }
 }

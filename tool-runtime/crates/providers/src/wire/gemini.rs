@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 use tool_runtime_core::Output;
 use tool_runtime_core::json::{Document, Node};
 
+use super::replay::{self, array, edited, quoted};
 use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
-use super::{at, is_array, joined, parts, text_at};
+use super::{at, is_array, is_true, joined, parts, text_at};
 
 pub(crate) struct Gemini;
 
@@ -36,40 +37,65 @@ impl Wire for Gemini {
             .unwrap_or(response);
         let content = at(candidate, &["content"]).unwrap_or(candidate);
         // Google's Python SDK writes the same fields in snake case.
-        let finish =
-            text_at(candidate, &["finishReason"]).or(text_at(candidate, &["finish_reason"]));
-        let mut reply = Response::default();
-        match finish {
-            None | Some("STOP") => {}
-            Some("MALFORMED_FUNCTION_CALL") => {
-                return Err("a call, but Gemini reports MALFORMED_FUNCTION_CALL");
-            }
-            Some(_) => reply.stop = Stop::CutOff,
-        }
+        let finish = candidate.get("finishReason");
+        let finish = finish.or(candidate.get("finish_reason"));
+        let mut reply = Response::stopped_for(finish, classify);
         let Some(parts) = at(content, &["parts"]).filter(is_array) else {
             return finish
                 .map(|_| reply)
                 .ok_or("`candidates[0].content`, or that content itself");
         };
+        let mut kept = Vec::new();
         for part in parts.items() {
-            if at(part, &["thought"]).map(Json::node) != Some(Node::True) {
+            if !is_true(part, "thought") {
                 reply.text.extend(text_at(part, &["text"]));
             }
-            if let Some(call) = at(part, &["functionCall"]).or(at(part, &["function_call"])) {
+            let mut keys = ["functionCall", "function_call"].into_iter();
+            if let Some((key, call)) = keys.find_map(|key| Some((key, at(part, &[key])?))) {
+                let arguments = at(call, &["args"]);
                 reply.calls.push(Requested {
                     id: text_at(call, &["id"]),
                     name: text_at(call, &["name"]).ok_or("a `name` in each `functionCall`")?,
-                    arguments: at(call, &["args"]),
+                    arguments,
+                    ..Requested::default()
                 });
+                let args = arguments.map(|_| replay::arguments_object(arguments));
+                let call = edited(call, &[("args", args)]);
+                kept.push(edited(part, &[(key, Some(call))]));
+            } else if !is_empty(part) {
+                kept.push(part.to_string());
             }
         }
-        reply.replay.push(Message::verbatim(content.to_string()));
+        if !kept.is_empty() {
+            let changes = [
+                ("role", Some(quoted("model"))),
+                ("parts", Some(array(&kept))),
+            ];
+            let content = edited(content, &changes);
+            reply.replay.push(Message::verbatim(content));
+        }
         Ok(reply)
     }
 
-    fn results(&self, calls: &[ToolCall]) -> Vec<Value> {
+    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
         vec![json!({ "role": "user", "parts": calls.iter().map(result).collect::<Value>() })]
     }
+}
+
+fn classify(finish_reason: &str) -> Stop {
+    match finish_reason {
+        "STOP" => Stop::Finished,
+        "MAX_TOKENS" | "CONTINUATION" => Stop::CutOff,
+        "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" => Stop::Failed,
+        _ => Stop::Halted,
+    }
+}
+
+/// Gemini refuses a part that holds nothing, not even a signature.
+fn is_empty(part: Json<'_>) -> bool {
+    part.members().all(|(key, value)| {
+        key == "thought" || value.node() == Node::Null || value.as_str() == Some("")
+    })
 }
 
 fn result(call: &ToolCall) -> Value {

@@ -4,12 +4,13 @@ mod anthropic;
 mod bedrock;
 mod chat;
 mod gemini;
+mod replay;
 mod responses;
 
 use std::borrow::Cow;
 
-use serde_json::{Value, json};
-use tool_runtime_core::json::Json;
+use serde_json::{Map, Value, json};
+use tool_runtime_core::json::{Json, Node};
 use tool_runtime_core::{Content, Output};
 
 use super::call::ToolCall;
@@ -46,48 +47,93 @@ pub(super) trait Wire {
     /// Reads a whole response, or the assistant's part of one. An error says what was expected.
     fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str>;
 
-    /// The messages that answer `calls`, of which there is at least one.
-    fn results(&self, calls: &[ToolCall]) -> Vec<Value>;
+    /// The messages that answer `calls`, of which there is at least one. `model` may be empty.
+    fn results(&self, calls: &[ToolCall], model: &str) -> Vec<Value>;
 }
 
 /// What the model sent.
 #[derive(Default)]
 pub(super) struct Response<'a> {
-    /// To be sent back as it came: providers check their reasoning items and signatures.
+    /// Changed only where the provider would refuse it: they check their reasoning and signatures.
     pub replay: Vec<Message>,
     pub text: String,
     pub calls: Vec<Requested<'a>>,
     pub stop: Stop,
+    pub stop_reason: Option<&'a str>,
 }
 
+impl<'a> Response<'a> {
+    /// An empty response that stopped for `reason`. A message on its own has no such field, and is
+    /// taken as finished. A null one comes from a stream that has not ended.
+    fn stopped_for(reason: Option<Json<'a>>, classify: fn(&str) -> Stop) -> Self {
+        let stop_reason = reason.and_then(Json::as_str);
+        let stop = match reason {
+            None => Stop::Finished,
+            Some(_) => stop_reason.map_or(Stop::Halted, classify),
+        };
+        Self {
+            stop,
+            stop_reason,
+            ..Self::default()
+        }
+    }
+}
+
+/// Why a turn ended. Calls run only when it is `Finished`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Stop {
     #[default]
     Finished,
-    /// By a token limit or a content filter.
+    /// By a token limit, or by output that the provider could not use. The model can try again.
     CutOff,
+    /// By a filter, a refusal or a reason that we do not know. Going on is the user's decision.
+    Halted,
     /// The provider wants the turn sent back so that it can go on.
     Paused,
+    /// By a fault on the provider's side.
+    Failed,
 }
 
+#[derive(Default)]
 pub(super) struct Requested<'a> {
     pub id: Option<&'a str>,
     pub name: &'a str,
     pub arguments: Option<Json<'a>>,
+    /// Whether it is for a kind of tool that we never declare, so that its name is not one of ours.
+    pub is_foreign: bool,
+    /// What the provider needs in this call's result, beyond the usual.
+    pub result_fields: Map<String, Value>,
+}
+
+/// The member `key` of `call`, if it has one, for its result to repeat.
+fn echoed(call: Json<'_>, key: &str) -> Map<String, Value> {
+    let value = at(call, &[key]).and_then(|value| value.to_exact_value().ok());
+    value.map(|value| (key.into(), value)).into_iter().collect()
+}
+
+fn with_result_fields(mut result: Value, call: &ToolCall) -> Value {
+    for (key, value) in &call.result_fields {
+        result[key] = value.clone();
+    }
+    result
 }
 
 /// The value at `path`, unless it is missing or null.
 pub(super) fn at<'a>(json: Json<'a>, path: &[&str]) -> Option<Json<'a>> {
     let found = path.iter().try_fold(json, |json, key| json.get(key));
-    found.filter(|found| found.node() != tool_runtime_core::json::Node::Null)
+    found.filter(|found| found.node() != Node::Null)
 }
 
 pub(super) fn text_at<'a>(json: Json<'a>, path: &[&str]) -> Option<&'a str> {
     at(json, path)?.as_str()
 }
 
+pub(super) fn is_true(json: Json<'_>, key: &str) -> bool {
+    json.get(key).is_some_and(|flag| flag.node() == Node::True)
+}
+
 fn is_array(json: &Json<'_>) -> bool {
-    matches!(json.node(), tool_runtime_core::json::Node::Array(_))
+    matches!(json.node(), Node::Array(_))
 }
 
 /// A piece of a result, as far as providers tell them apart.

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::replay::{self, edited};
 use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
-use super::{at, is_array, text_at, text_or_blocks};
+use super::{at, echoed, is_array, text_at, text_or_blocks, with_result_fields};
 
 pub(crate) struct Responses;
 
@@ -27,37 +28,58 @@ impl Wire for Responses {
         let output = at(response, &["output"])
             .or(Some(response))
             .filter(is_array);
-        let mut reply = Response::default();
-        for item in output
-            .ok_or("an `output` array, or that array itself")?
-            .items()
-        {
+        let output = output.ok_or("an `output` array, or that array itself")?;
+        let mut reply = Response::stopped_for(at(response, &["status"]), classify);
+        if matches!(reply.stop_reason, Some("queued" | "in_progress")) {
+            return Err("a response that has finished");
+        }
+        if let Some(reason) = text_at(response, &["incomplete_details", "reason"]) {
+            reply.stop_reason = Some(reason);
+            reply.stop = match reason {
+                "content_filter" => Stop::Halted,
+                _ => Stop::CutOff,
+            };
+        }
+        // A reasoning item is refused without the item that it led to.
+        let mut reasoning = Vec::new();
+        for item in output.items() {
+            let mut changes = Vec::new();
             match text_at(item, &["type"]).ok_or("a `type` in each output item")? {
-                "function_call" => reply.calls.push(Requested {
-                    id: Some(
-                        text_at(item, &["call_id"]).ok_or("a `call_id` in each function call")?,
-                    ),
-                    name: text_at(item, &["name"]).ok_or("a `name` in each function call")?,
-                    arguments: at(item, &["arguments"]),
-                }),
-                "message" => {
+                "reasoning" => {
+                    reasoning.push(Message::verbatim(item.to_string()));
+                    continue;
+                }
+                "function_call" => {
+                    let call = read_call(item)?;
+                    changes.push(("name", Some(replay::name(call.name))));
+                    changes.push(("arguments", Some(replay::arguments_text(call.arguments))));
+                    reply.calls.push(call);
+                    let status = text_at(item, &["status"]);
+                    if reply.stop == Stop::Finished && status.is_some_and(|is| is != "completed") {
+                        reply.stop = Stop::CutOff;
+                    }
+                }
+                "custom_tool_call" => {
+                    let mut call = read_call(item)?;
+                    call.is_foreign = true;
+                    call.result_fields
+                        .insert("type".into(), "custom_tool_call_output".into());
+                    reply.calls.push(call);
+                }
+                "message" if text_at(item, &["phase"]) != Some("commentary") => {
                     let blocks = at(item, &["content"]).into_iter().flat_map(Json::items);
                     let said = |block| text_at(block, &["text"]).or(text_at(block, &["refusal"]));
                     reply.text.extend(blocks.filter_map(said));
                 }
                 _ => {}
             }
-            reply.replay.push(Message::verbatim(item.to_string()));
-        }
-        match text_at(response, &["status"]) {
-            Some("queued" | "in_progress") => return Err("a response that has finished"),
-            Some("incomplete" | "cancelled") => reply.stop = Stop::CutOff,
-            _ => {}
+            reply.replay.append(&mut reasoning);
+            reply.replay.push(Message::verbatim(edited(item, &changes)));
         }
         Ok(reply)
     }
 
-    fn results(&self, calls: &[ToolCall]) -> Vec<Value> {
+    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
         let block = |part: &Part<'_>| match part {
             Part::Text(text) => json!({ "type": "input_text", "text": text }),
             Part::Image { data, mime_type } => {
@@ -66,8 +88,33 @@ impl Wire for Responses {
         };
         let result = |call: &ToolCall| {
             let output = text_or_blocks(call, block);
-            json!({ "type": "function_call_output", "call_id": call.id(), "output": output })
+            let result =
+                json!({ "type": "function_call_output", "call_id": call.id(), "output": output });
+            with_result_fields(result, call)
         };
         calls.iter().map(result).collect()
+    }
+}
+
+fn read_call(item: Json<'_>) -> Result<Requested<'_>, &'static str> {
+    let name = text_at(item, &["name"]).ok_or("a `name` in each call")?;
+    // A tool outside any namespace may still be given the default one, or one of its own name.
+    let namespace = text_at(item, &["namespace"]);
+    Ok(Requested {
+        id: Some(text_at(item, &["call_id"]).ok_or("a `call_id` in each call")?),
+        name,
+        arguments: at(item, &["arguments"]),
+        is_foreign: namespace
+            .is_some_and(|namespace| !["", "functions", name].contains(&namespace)),
+        result_fields: echoed(item, "caller"),
+    })
+}
+
+fn classify(status: &str) -> Stop {
+    match status {
+        "completed" => Stop::Finished,
+        "incomplete" => Stop::CutOff,
+        "failed" => Stop::Failed,
+        _ => Stop::Halted,
     }
 }

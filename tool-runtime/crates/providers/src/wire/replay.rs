@@ -1,0 +1,74 @@
+//! Mending a model's turn, so that the provider accepts it as history. One entry that it refuses
+//! would fail every later request.
+
+use std::borrow::Cow;
+
+use serde_json::{Map, Value};
+use tool_runtime_core::json::Json;
+use tool_runtime_core::{Input, Limits, Reading};
+
+const MAX_NAME_LENGTH: usize = 64;
+
+/// `object` with each of `changes` set to the given JSON, or removed for `None`.
+pub(super) fn edited(object: Json<'_>, changes: &[(&str, Option<String>)]) -> String {
+    let change = |key: &str| changes.iter().find(|(changed, _)| *changed == key);
+    let kept = object.members().map(|(key, value)| match change(key) {
+        Some((_, replacement)) => (key, replacement.clone()),
+        None => (key, Some(value.to_string())),
+    });
+    let added = changes.iter().filter(|(key, _)| object.get(key).is_none());
+    let members = kept
+        .chain(added.cloned())
+        .filter_map(|(key, value)| Some(format!("{}:{}", quoted(key), value?)));
+    format!("{{{}}}", members.collect::<Vec<_>>().join(","))
+}
+
+pub(super) fn array(items: &[String]) -> String {
+    format!("[{}]", items.join(","))
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+/// A call's name as a JSON string. A model can make up a name that no request may hold.
+pub(super) fn name(name: &str) -> String {
+    let allowed = |c: char| match c.is_ascii_alphanumeric() || c == '-' {
+        true => c,
+        false => '_',
+    };
+    let name: String = name.chars().take(MAX_NAME_LENGTH).map(allowed).collect();
+    quoted(if name.is_empty() { "_" } else { &name })
+}
+
+/// A call's arguments as a JSON object. It is empty if they cannot be read as one.
+pub(super) fn arguments_object(arguments: Option<Json<'_>>) -> String {
+    let object = arguments.and_then(|arguments| match arguments.as_str() {
+        Some(text) => {
+            let document = Input::from(text).parse(Reading::Tolerant, &Limits::default());
+            Some(document.ok()?.root().to_string())
+        }
+        None => Some(arguments.to_string()),
+    });
+    object
+        .filter(|object| is_object(object))
+        .unwrap_or_else(|| "{}".into())
+}
+
+/// A call's arguments as a JSON string that holds an object.
+pub(super) fn arguments_text(arguments: Option<Json<'_>>) -> String {
+    let text = match arguments.and_then(Json::as_str) {
+        Some(text) if is_object(text) => Cow::Borrowed(text),
+        _ => arguments_object(arguments).into(),
+    };
+    quoted(&text)
+}
+
+/// Servers' parsers, like this one, also refuse very deep nesting and numbers beyond a double.
+fn is_object(text: &str) -> bool {
+    serde_json::from_str::<Map<String, Value>>(text).is_ok()
+}
+
+pub(super) fn is_blank(text: Option<&str>) -> bool {
+    text.is_none_or(|text| text.trim().is_empty())
+}
