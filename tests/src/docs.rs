@@ -6,6 +6,12 @@ mod context {}
 #[doc = include_str!("../../docs/policies.md")]
 mod policies {}
 
+#[doc = include_str!("../../docs/forms.md")]
+mod forms {}
+
+#[doc = include_str!("../../docs/production.md")]
+mod production {}
+
 #[doc = include_str!("../../docs/stores.md")]
 mod stores {}
 

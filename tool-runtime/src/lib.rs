@@ -31,6 +31,7 @@
 //! | Get a command line and an MCP server | `cli::main` | `cli` |
 //! | Serve MCP over HTTP, or import other servers' tools | `mcp` | `mcp-http`, `mcp-client` |
 //! | Catch a change that would break callers | `snapshot` | `cli` or `testing` |
+//! | Accept an OAuth issuer's tokens | `mcp::OAuth` | `oauth` |
 //! | Hand the tools to a rig agent | `rig` | `rig` |
 //! | Write a front end of your own | [`frontend`] | |
 //! | Run in a browser | `wasm`, [`typescript`] | `wasm` |

@@ -7,6 +7,7 @@ mod http;
 mod http_guards;
 mod idle;
 mod interop;
+mod oauth;
 mod replicas;
 mod scopes;
 mod stdio;

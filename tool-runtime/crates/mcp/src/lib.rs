@@ -20,6 +20,8 @@ mod streams;
 pub use declaration::Declaration;
 #[cfg(feature = "http")]
 pub use http::{Authenticator, BearerTokens, Http, InvalidToken, Rejection};
+#[cfg(feature = "oauth")]
+pub use http::{Claims, OAuth};
 #[cfg(feature = "stdio")]
 pub use streams::reserve_output;
 #[cfg(feature = "server")]

@@ -18,17 +18,32 @@ impl Serve {
         &self,
         address: &str,
         server: Server,
+        has_scopes: bool,
         options: &Options,
     ) -> Result<(), Failure> {
         // The usual soft limit of 1,024 files would allow few connections. Failing only does that.
         let _ = rlimit::increase_nofile_limit(OPEN_FILES);
         let advice =
             format!("give USER=TOKEN entries with `--tokens FILE` or in {TOKENS_VARIABLE}");
-        let http = match (self.read_tokens()?, &options.token_needed_because) {
-            (Some(tokens), _) => Http::new(server, tokens),
-            // Any program on this machine can connect, so it is not taken for the operator.
-            (None, None) => Http::local(server.caller(options.caller().scopes([""; 0]))),
-            (None, Some(reason)) => {
+        let oauth = self.oauth_issuer.as_deref().zip(self.public_url.as_deref());
+        let http = match (oauth, self.read_tokens()?, &options.token_needed_because) {
+            (Some(_), Some(_), _) => {
+                return Err(Failure::Usage(format!(
+                    "give `--oauth-issuer` or tokens (`--tokens`, {TOKENS_VARIABLE}), not both"
+                )));
+            }
+            (Some((issuer, public_url)), None, _) => with_oauth(server, issuer, public_url)?,
+            (None, Some(tokens), _) => Http::new(server, tokens),
+            (None, None, None) => {
+                if has_scopes {
+                    note(format_args!(
+                        "note: whatever needs a scope is hidden, since nobody has a token; {advice}"
+                    ));
+                }
+                // Any program on this machine can connect, so it is not taken for the operator.
+                Http::local(server.caller(options.caller().scopes([""; 0])))
+            }
+            (None, None, Some(reason)) => {
                 return Err(Failure::Usage(format!(
                     "HTTP needs authentication because {reason}; {advice}"
                 )));
@@ -79,6 +94,19 @@ impl Serve {
             .map(Some)
             .map_err(|error| Failure::Usage(format!("{source}: {error}")))
     }
+}
+
+#[cfg(feature = "oauth")]
+fn with_oauth(server: Server, issuer: &str, public_url: &str) -> Result<Http, Failure> {
+    let oauth = crate::mcp::OAuth::new(issuer, public_url);
+    let oauth = oauth.map_err(|error| Failure::Usage(error.to_string()))?;
+    Ok(Http::oauth(server, oauth))
+}
+
+#[cfg(not(feature = "oauth"))]
+fn with_oauth(_: Server, _: &str, _: &str) -> Result<Http, Failure> {
+    let message = "this program was built without tool-runtime's `oauth` feature";
+    Err(Failure::Usage(message.into()))
 }
 
 async fn resolve(address: &str) -> Result<SocketAddr, Failure> {

@@ -19,9 +19,17 @@ pub struct Serve {
     #[arg(long, value_name = "ADDR")]
     http: Option<String>,
 
-    /// A file of `USER=TOKEN` lines, needed beyond loopback [env: TOOL_RUNTIME_TOKENS holds entries]
+    /// A file of `USER=TOKEN [SCOPE]…` lines, needed beyond loopback [env: TOOL_RUNTIME_TOKENS holds entries]
     #[arg(long, value_name = "FILE", requires = "http")]
     tokens: Option<PathBuf>,
+
+    /// Accept this issuer's JWTs, instead of `--tokens`
+    #[arg(long, value_name = "URL", requires_all = ["http", "public_url"])]
+    oauth_issuer: Option<String>,
+
+    /// The address that clients reach this server at, which is the audience of their JWTs
+    #[arg(long, value_name = "URL", requires = "oauth_issuer")]
+    public_url: Option<String>,
 
     /// A host name that clients reach this server by
     #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "http")]
@@ -43,13 +51,16 @@ impl Serve {
             .get_version()
             .unwrap_or(env!("CARGO_PKG_VERSION"))
             .to_owned();
-        let server = Server::new(registry)
+        let server = Server::new(registry.clone())
             .named(program_name(), version)
             .caller(options.caller());
         match &self.http {
             None => stdio(server).await,
             #[cfg(feature = "mcp-http")]
-            Some(address) => self.http(address, server, options).await,
+            Some(address) => {
+                let has_scopes = !registry.scopes().is_empty();
+                self.http(address, server, has_scopes, options).await
+            }
             #[cfg(not(feature = "mcp-http"))]
             Some(_) => Err(Failure::Usage(
                 "this program was built without tool-runtime's `mcp-http` feature".into(),

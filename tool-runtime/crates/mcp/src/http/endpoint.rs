@@ -120,6 +120,16 @@ impl Http {
                 &peer.caller,
             )
         });
+        #[cfg(feature = "oauth")]
+        if let Outcome::Now(Some(crate::server::Reply::Fault(_, fault))) = &outcome
+            && let Some((protected, lack)) = self
+                .protected
+                .as_ref()
+                .zip(fault.insufficient_scope.as_ref())
+        {
+            let refusal = Rejection::new(StatusCode::FORBIDDEN, lack.to_string());
+            return Err(refusal.challenge(protected.step_up(lack)));
+        }
         let handshake = initializes.then(|| peer.handshake()).flatten();
         let mut response = match outcome {
             Outcome::Now(None) => response::accepted(),

@@ -106,6 +106,12 @@ impl Http {
         match request.uri().path().trim_end_matches('/') {
             PATH => self.respond(request, Some(connection)).await,
             "/health" => "ok\n".into_response(),
+            #[cfg(feature = "oauth")]
+            path if let Some(protected) = &self.protected
+                && protected.metadata_paths().iter().any(|own| own == path) =>
+            {
+                protected.metadata(&request.into_parts().0)
+            }
             _ => Rejection::new(StatusCode::NOT_FOUND, format!("the MCP endpoint is {PATH}"))
                 .into_response(),
         }

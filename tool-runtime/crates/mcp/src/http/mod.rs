@@ -7,6 +7,8 @@ mod cors;
 mod endpoint;
 mod headers;
 mod listen;
+#[cfg(feature = "oauth")]
+mod oauth;
 mod origin;
 mod pools;
 mod rejection;
@@ -21,6 +23,8 @@ use axum::extract::Request;
 use axum::routing::any;
 
 pub use auth::{Authenticator, BearerTokens, InvalidToken};
+#[cfg(feature = "oauth")]
+pub use oauth::{Claims, OAuth};
 pub use rejection::Rejection;
 
 use super::server::{Dispatcher, Server};
@@ -52,6 +56,8 @@ const PATH: &str = "/mcp";
 pub struct Http {
     dispatcher: Arc<Dispatcher>,
     authenticator: Option<Arc<dyn ErasedAuthenticator>>,
+    #[cfg(feature = "oauth")]
+    protected: Option<Arc<oauth::ProtectedResource>>,
     origins: Origins,
     pools: Arc<Pools>,
     client_timeout: Duration,
@@ -73,6 +79,8 @@ impl Http {
             pools: Pools::new(dispatcher.registry().limits()),
             dispatcher,
             authenticator: None,
+            #[cfg(feature = "oauth")]
+            protected: None,
             origins: Origins::default(),
             client_timeout: Duration::from_secs(30),
         }
@@ -99,15 +107,26 @@ impl Http {
         self
     }
 
-    /// A router with the one route `/mcp`, to merge or nest in an app.
+    /// A router with the route `/mcp`, to merge or nest in an app. With OAuth it also has the
+    /// metadata's routes, which belong at the app's root: merge it.
     ///
     /// Call [`drain`](Self::drain) when the app shuts down, or open streams will hold it up.
     pub fn router<S: Clone + Send + Sync + 'static>(&self) -> Router<S> {
         let http = Arc::new(self.clone());
-        Router::new().route(
+        let router = Router::new().route(
             PATH,
             any(move |request: Request| async move { http.respond(request, None).await }),
-        )
+        );
+        #[cfg(feature = "oauth")]
+        if let Some(protected) = self.protected.clone() {
+            let paths = protected.metadata_paths();
+            let metadata = any(move |request: Request| async move {
+                protected.metadata(&request.into_parts().0)
+            });
+            return (paths.iter())
+                .fold(router, |router, path| router.route(path, metadata.clone()));
+        }
+        router
     }
 
     /// Refuses new requests, ends open streams, and waits for running calls. Those that outlast

@@ -13,7 +13,10 @@ pub(crate) struct Fault {
     message: String,
     data: Option<Box<Value>>,
     /// Why what was asked for is hidden. Only OAuth's challenge tells the client.
-    #[allow(dead_code, reason = "read only with OAuth")]
+    #[cfg_attr(
+        not(feature = "oauth"),
+        expect(dead_code, reason = "only OAuth reads it")
+    )]
     pub(crate) insufficient_scope: Option<InsufficientScope>,
 }
 
