@@ -60,6 +60,31 @@ fn issues_are_filed_found_and_closed() {
     assert_eq!(search(json!({ "limit": 1 })), [2]);
 }
 
+/// Runs a client in `tests/interop/mcp`, which starts the tracker itself.
+fn run_client(program: &str, arguments: &[&str]) {
+    let status = Command::new(program)
+        .args(arguments)
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/interop/mcp"))
+        .env("TRACKER", env!("CARGO_BIN_EXE_tracker"))
+        .status();
+    assert!(status.expect(program).success());
+}
+
+#[test]
+#[ignore = "needs Node: run .ci/suites/mcp.sh"]
+fn the_typescript_client_gets_a_token_from_a_real_issuer_and_fills_in_the_form() {
+    run_client(
+        "node",
+        &["--test", "--test-timeout=60000", "tracker-access.test.js"],
+    );
+}
+
+#[test]
+#[ignore = "needs Python's mcp package: run .ci/suites/mcp.sh"]
+fn the_python_client_is_held_to_its_scopes_and_fills_in_the_form() {
+    run_client("python", &["tracker_access.py"]);
+}
+
 #[test]
 fn bad_input_is_refused_and_deleting_needs_consent() {
     let folder = TempDir::new().unwrap();

@@ -4,7 +4,9 @@
 //! export TRACKER_DB=issues.db
 //! tracker call create_issue '{"title": "Login fails on Safari", "priority": "high"}'
 //! tracker call search_issues '{"text": "safari"}'
+//! tracker call triage_issue '{"id": 1}'
 //! tracker serve
+//! tracker serve --http 8080 --oauth-issuer https://login.example.com --public-url https://tracker.example.com
 //! ```
 
 use std::process::ExitCode;
@@ -15,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
 use sqlx::{Row, SqlitePool};
 use tokio::sync::OnceCell;
-use tool_runtime::{ToolError, discover, toolset};
+use tool_runtime::{ToolContext, ToolError, discover, toolset};
 
 const MAX_TITLE: usize = 200;
 
@@ -66,6 +68,14 @@ impl Issue {
             open: row.try_get("is_open")?,
         })
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Triage {
+    priority: Priority,
+    /// Whether there is nothing to do about it.
+    #[serde(default)]
+    close: bool,
 }
 
 fn variant<T: DeserializeOwned>(name: &str) -> sqlx::Result<T> {
@@ -181,6 +191,30 @@ impl Tracker {
             .fetch_all(self.database().await?)
             .await
             .map_err(database_error)
+    }
+
+    /// Asks the user how urgent an issue is, and records the answer.
+    #[tool(
+        title = "Triage an issue",
+        destructive = false,
+        open_world = false,
+        scopes("issues:read", "issues:write")
+    )]
+    async fn triage_issue(
+        &self,
+        #[arg(min = 1)] id: u32,
+        ctx: &ToolContext,
+    ) -> Result<Issue, ToolError> {
+        let title = self.get_issue(id).await?.title;
+        let triage: Triage = ctx.ask(format!("How urgent is {title:?}?")).await?;
+        let update =
+            "UPDATE issues SET priority = ?, is_open = is_open AND NOT ? WHERE id = ? RETURNING *";
+        let update = sqlx::query(update)
+            .bind(triage.priority.name())
+            .bind(triage.close)
+            .bind(id)
+            .try_map(Issue::from_row);
+        found(id, update.fetch_optional(self.database().await?).await)
     }
 
     /// Closes an issue, which stays on record.
