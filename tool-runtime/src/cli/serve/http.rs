@@ -26,7 +26,9 @@ impl Serve {
         let advice =
             format!("give USER=TOKEN entries with `--tokens FILE` or in {TOKENS_VARIABLE}");
         let oauth = self.oauth_issuer.as_deref().zip(self.public_url.as_deref());
-        let http = match (oauth, self.read_tokens()?, &options.token_needed_because) {
+        let tokens = self.read_tokens()?;
+        let hides_scoped = has_scopes && oauth.is_none() && tokens.is_none();
+        let http = match (oauth, tokens, &options.token_needed_because) {
             (Some(_), Some(_), _) => {
                 return Err(Failure::Usage(format!(
                     "give `--oauth-issuer` or tokens (`--tokens`, {TOKENS_VARIABLE}), not both"
@@ -35,11 +37,6 @@ impl Serve {
             (Some((issuer, public_url)), None, _) => with_oauth(server, issuer, public_url)?,
             (None, Some(tokens), _) => Http::new(server, tokens),
             (None, None, None) => {
-                if has_scopes {
-                    note(format_args!(
-                        "note: whatever needs a scope is hidden, since nobody has a token; {advice}"
-                    ));
-                }
                 // Any program on this machine can connect, so it is not taken for the operator.
                 Http::local(server.caller(options.caller().scopes([""; 0])))
             }
@@ -75,6 +72,11 @@ impl Serve {
             "Serving MCP at http://{}/mcp",
             listener.local_addr()?
         ));
+        if hides_scoped {
+            note(format_args!(
+                "note: whatever needs a scope is hidden, since nobody has a token; {advice}"
+            ));
+        }
         Ok(http.serve(listener, stop.cancelled()).await?)
     }
 
