@@ -8,13 +8,10 @@ impl ToolError {
     pub(crate) fn hiding(mut self, secrets: Option<&SecretArguments>) -> Self {
         let Some(secrets) = secrets else { return self };
         let causes: Vec<_> = chain::links(&self).skip(1).collect();
-        let forms = causes
+        let mut forms = causes
             .iter()
             .flat_map(|cause| [cause.to_string(), format!("{cause:?}")]);
-        if forms
-            .into_iter()
-            .any(|text| secrets.without(&text).is_some())
-        {
+        if forms.any(|text| secrets.without(&text).is_some()) {
             // Another type's error cannot be edited, so its words take its place.
             let words = secrets.hide(&self.causes().join(": "));
             self.0.source = None;

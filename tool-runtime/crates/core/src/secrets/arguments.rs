@@ -148,7 +148,7 @@ impl Needles {
         };
         let mut lengths = (1..STRETCH)
             .rev()
-            .filter(|length| self.lengths >> length & 1 == 1);
+            .filter(|length| self.lengths & (1 << length) != 0);
         let length = lengths.find(|&length| {
             rest.get(..length)
                 .is_some_and(|found| self.short.contains(found))
