@@ -423,3 +423,12 @@ fn audit_says_how_each_call_was_approved() {
     );
     assert_eq!(run(&["audit"]).code, 2);
 }
+
+#[test]
+fn no_token_is_offered_that_would_repeat_a_nested_payment() {
+    let pay_all = ["call", "pay_all", r#"{"amounts": [7, 8]}"#];
+    let first = confirmations(&run(&pay_all));
+    let halfway = run(&[&pay_all[..], &[&first[0]]].concat());
+    assert!(halfway.out.contains("has already run"), "{}", halfway.out);
+    assert_eq!(confirmations(&halfway), [""; 0]);
+}

@@ -35,6 +35,11 @@ impl Prompt {
             used.push(unused.remove(position));
             return Ok(());
         }
+        if matches!(question, Question::Consent(request) if request.follows_effect()) {
+            return Err("an earlier step of this call has already run, and would run again if the call were repeated; \
+                        find out what is left to do, and do that in a terminal"
+                .into());
+        }
         let changed = match unused.is_empty() {
             true => "",
             false => "these are not the terms that `--confirm` was given for; ",

@@ -27,7 +27,18 @@ pub(super) const IN_ADVANCE: &str = "caller";
 /// assert_eq!(caller.user_id(), "ada");
 /// ```
 #[derive(Clone, Default)]
-pub struct Caller(Option<Arc<Parts>>);
+pub struct Caller {
+    parts: Option<Arc<Parts>>,
+    /// Apart from the rest, since a front end sets it anew for each call.
+    channel: Option<Channel>,
+}
+
+/// Where the questions go that the approver does not take.
+#[derive(Clone)]
+enum Channel {
+    Respondent(Arc<dyn ErasedRespondent>),
+    Dialogue(Dialogue),
+}
 
 #[derive(Clone, Default)]
 struct Parts {
@@ -38,8 +49,6 @@ struct Parts {
     invocation: Option<String>,
     scopes: Option<Granted>,
     approver: Option<Arc<dyn ErasedApprover>>,
-    respondent: Option<Arc<dyn ErasedRespondent>>,
-    dialogue: Option<Dialogue>,
     values: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -66,7 +75,10 @@ pub enum Scope {
 impl Caller {
     /// The default caller, with no approver.
     pub const fn new() -> Self {
-        Self(None)
+        Self {
+            parts: None,
+            channel: None,
+        }
     }
 
     /// Sets the app. Apps that share a store have their own state, artifacts and memory.
@@ -121,13 +133,15 @@ impl Caller {
     /// Sets who answers the questions that the approver does not.
     #[must_use]
     pub fn respondent(self, respondent: impl Respondent) -> Self {
-        self.edit(|parts| parts.respondent = Some(Arc::new(respondent)))
+        let channel = Some(Channel::Respondent(Arc::new(respondent)));
+        Self { channel, ..self }
     }
 
-    /// Leaves the questions that nobody else answers in `dialogue`, which serves one call.
+    /// Leaves those questions in `dialogue` instead, which serves one call.
     #[must_use]
     pub fn dialogue(self, dialogue: Dialogue) -> Self {
-        self.edit(|parts| parts.dialogue = Some(dialogue))
+        let channel = Some(Channel::Dialogue(dialogue));
+        Self { channel, ..self }
     }
 
     /// Attaches a value that tools and hooks find by its type, such as verified claims or the
@@ -174,12 +188,12 @@ impl Caller {
     }
 
     pub(crate) fn granted(&self) -> Option<&Granted> {
-        self.0.as_ref()?.scopes.as_ref()
+        self.parts.as_ref()?.scopes.as_ref()
     }
 
     /// The value of this type that was attached with [`with`](Self::with).
     pub fn get<T: Any>(&self) -> Option<&T> {
-        self.0
+        self.parts
             .as_ref()?
             .values
             .iter()
@@ -189,7 +203,7 @@ impl Caller {
     /// Takes the app, session, agent and approver from `defaults` where this caller has none.
     #[must_use]
     pub fn with_defaults(self, defaults: &Self) -> Self {
-        let Some(defaults) = &defaults.0 else {
+        let Some(defaults) = &defaults.parts else {
             return self;
         };
         self.edit(|parts| {
@@ -201,30 +215,32 @@ impl Caller {
     }
 
     pub(crate) fn own_dialogue(&self) -> Option<&Dialogue> {
-        self.0.as_ref()?.dialogue.as_ref()
+        match &self.channel {
+            Some(Channel::Dialogue(dialogue)) => Some(dialogue),
+            _ => None,
+        }
     }
 
     pub(crate) fn can_be_asked(&self) -> bool {
-        self.0.as_ref().is_some_and(|parts| {
-            parts.approver.is_some() || parts.respondent.is_some() || parts.dialogue.is_some()
-        })
+        self.channel.is_some()
+            || (self.parts.as_ref()).is_some_and(|parts| parts.approver.is_some())
     }
 
-    /// Puts a question to the first of the approver, the respondent and the dialogue that can take it.
+    /// Puts a question to the approver if it can take it, and else to the respondent or dialogue.
     pub(super) fn answer(&self, question: Question) -> BoxFuture<'static, Answer> {
-        let parts = self.0.as_deref();
+        let parts = self.parts.as_deref();
         let approver = parts.and_then(|parts| parts.approver.clone());
         if let Question::Consent(request) = &question
             && let Some(approver) = approver.filter(|approver| approver.may_decide(request))
         {
             return approver.decide(request.clone());
         }
-        match parts.and_then(|parts| parts.respondent.clone()) {
-            Some(respondent) => respondent.answer(question),
-            None if (self.own_dialogue()).is_some_and(|dialogue| dialogue.takes(&question)) => {
+        match &self.channel {
+            Some(Channel::Respondent(respondent)) => respondent.clone().answer(question),
+            Some(Channel::Dialogue(dialogue)) if dialogue.takes(&question) => {
                 Box::pin(ready(Answer::Later))
             }
-            None => Box::pin(ready(question.nobody_to_ask())),
+            _ => Box::pin(ready(question.nobody_to_ask())),
         }
     }
 
@@ -269,12 +285,12 @@ impl Caller {
     }
 
     fn edit(mut self, change: impl FnOnce(&mut Parts)) -> Self {
-        change(Arc::make_mut(self.0.get_or_insert_default()));
+        change(Arc::make_mut(self.parts.get_or_insert_default()));
         self
     }
 
     fn text(&self, part: impl FnOnce(&Parts) -> &Option<String>) -> Option<&str> {
-        part(self.0.as_ref()?).as_deref()
+        part(self.parts.as_ref()?).as_deref()
     }
 }
 

@@ -93,6 +93,7 @@ pub struct ConsentRequest {
     /// Stands for the arguments and terms with their secrets, if there are any.
     hidden: Option<String>,
     pub(super) assurance: Assurance,
+    pub(super) follows_effect: bool,
     caller: Caller,
 }
 
@@ -110,6 +111,7 @@ impl ConsentRequest {
             preview,
             hidden: None,
             assurance,
+            follows_effect: false,
             caller,
         }
     }
@@ -143,6 +145,12 @@ impl ConsentRequest {
     /// An approver that follows a rule, with nobody looking, must not approve such a request.
     pub fn needs_person(&self) -> bool {
         self.assurance == Assurance::InPerson
+    }
+
+    /// Whether a nested call has already run with consent. Starting the call afresh, without its
+    /// [`Transcript`](crate::frontend::Transcript), would run that again.
+    pub fn follows_effect(&self) -> bool {
+        self.follows_effect
     }
 
     /// Who the call is made for.

@@ -155,9 +155,11 @@ impl Run {
             }
             None => (assurance.nobody_to_ask(), ""),
             Some(arguments) => {
-                let request =
+                let mut request =
                     ConsentRequest::new(tool, arguments.root(), terms, assurance, caller.clone())
                         .hiding(self.secrets());
+                request.follows_effect = (self.lineage())
+                    .any(|run| locked(&run.state).used.iter().any(is_finished_call));
                 let kept = noted.map(|_| request.clone());
                 if kept
                     .as_ref()
