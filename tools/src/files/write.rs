@@ -44,33 +44,37 @@ pub async fn file_write(
     #[inject] root: &Root,
     ctx: &ToolContext,
 ) -> Result<Saved, ToolError> {
-    let bytes = decode(content, encoding)
-        .map_err(|reason| ToolError::invalid_argument("/content", reason))?;
-    if path.ends_with('/') {
-        return Err(ToolError::invalid_argument(
-            "/path",
-            "name a file, not a folder",
-        ));
-    }
-    let real = root.resolve(path)?;
-    let approved = root.file(&real, path)?;
-    if let Some(old) = &approved {
-        // A rename needs no permission on the file that it replaces.
-        if old.permissions().readonly() {
-            return Err(ToolError::new(
-                ErrorKind::Denied,
-                format!("`{path}` is read-only"),
+    let prepared = async {
+        let bytes = decode(content, encoding)
+            .map_err(|reason| ToolError::invalid_argument("/content", reason))?;
+        if path.ends_with('/') {
+            return Err(ToolError::invalid_argument(
+                "/path",
+                "name a file, not a folder",
             ));
         }
-        let (name, new) = (shown(&real), bytes.len());
-        let preview = if append {
-            format!("Append {new} bytes to {name}")
-        } else {
-            format!("Replace {name} ({} bytes) with {new} bytes", old.len())
-        };
-        ctx.confirm(preview).await?;
-    }
-
+        let real = root.resolve(path)?;
+        let approved = root.file(&real, path)?;
+        if let Some(old) = &approved {
+            // A rename needs no permission on the file that it replaces.
+            if old.permissions().readonly() {
+                return Err(ToolError::new(
+                    ErrorKind::Denied,
+                    format!("`{path}` is read-only"),
+                ));
+            }
+            let (name, new) = (shown(&real), bytes.len());
+            let preview = if append {
+                format!("Append {new} bytes to {name}")
+            } else {
+                format!("Replace {name} ({} bytes) with {new} bytes", old.len())
+            };
+            ctx.confirm(preview).await?;
+        }
+        Ok((bytes, real, approved))
+    };
+    let (bytes, real, approved) =
+        (prepared.await).map_err(|error| error.with_effect(Effect::Nothing))?;
     let change = Change {
         root: root.clone(),
         real,

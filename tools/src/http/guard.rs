@@ -7,7 +7,7 @@ use reqwest::ClientBuilder;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{ACCEPT, ACCEPT_LANGUAGE, RANGE, USER_AGENT};
 use tokio::time::Instant;
-use tool_runtime::{ErrorKind, ToolContext, ToolError};
+use tool_runtime::{Effect, ErrorKind, ToolContext, ToolError};
 use url::{Host, Url};
 
 use super::{consent, is_public};
@@ -133,7 +133,8 @@ impl Network {
         ctx: &ToolContext,
     ) -> Result<RawResponse, ToolError> {
         for _ in 0..=MAX_REDIRECTS {
-            let client = self.client_for(&request.url)?;
+            let client = (self.client_for(&request.url))
+                .map_err(|error| error.with_effect(Effect::Nothing))?;
             // Consent comes before the name is resolved, because a DNS query can carry data too.
             let asked = Instant::now();
             consent::obtain(ctx, request, self.untrusted_host(&request.url)).await?;

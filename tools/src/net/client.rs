@@ -202,7 +202,9 @@ fn failure(request: &Request, error: &reqwest::Error) -> ToolError {
     let host = request.url.host_str().unwrap_or_default();
     let cause = root_cause(error);
     match refusal(error) {
-        Some(refusal) => ToolError::new(ErrorKind::Denied, refusal.to_string()),
+        Some(refusal) => {
+            ToolError::new(ErrorKind::Denied, refusal.to_string()).with_effect(Effect::Nothing)
+        }
         None if error.is_connect() => {
             let error = ToolError::failed(format!("cannot connect to {host}: {cause}"));
             match request.safety {

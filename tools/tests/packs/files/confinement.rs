@@ -197,3 +197,14 @@ async fn the_widest_root_keeps_process_environments_private() {
         )
         .await;
 }
+
+#[tokio::test]
+async fn a_refused_write_says_that_nothing_happened() {
+    let folder = Folder::with(&[("a.txt", "")]);
+    let agent = Agent::approved(folder.tools());
+    for path in ["../x.txt", "a.txt/x.txt"] {
+        let refused = agent.run("file_write", json!({ "path": path, "content": "x" }));
+        let error = refused.await.unwrap_err();
+        assert_eq!(error.effect(), tool_runtime::Effect::Nothing, "{error}");
+    }
+}

@@ -246,14 +246,16 @@ impl Caller {
 
     /// Who [`answer`](Self::answer) puts a request to, in the audit trail's words.
     pub(super) fn channel(&self, request: &ConsentRequest) -> &'static str {
-        let parts = self.0.as_deref();
+        let parts = self.parts.as_deref();
         let approver = parts.and_then(|parts| parts.approver.as_ref());
         match approver.filter(|approver| approver.may_decide(request)) {
             Some(approver) if approver.is_in_advance() => IN_ADVANCE,
             Some(_) => "approver",
-            None => match parts.and_then(|parts| parts.respondent.as_ref()) {
-                Some(respondent) => respondent.channel(&Question::Consent(request.clone())),
-                None => CLIENT,
+            None => match &self.channel {
+                Some(Channel::Respondent(respondent)) => {
+                    respondent.channel(&Question::Consent(request.clone()))
+                }
+                _ => CLIENT,
             },
         }
     }

@@ -88,11 +88,14 @@ pub trait Fallback<T> {
     /// A service that threads cannot share is reported once, by `provide`, and not by each tool that
     /// takes it. This is evaluated only for a crate that has no other error.
     fn start<'a, Split, Route, F>(_: Split, _: Route, _: F) -> Started<'a> {
+        // It depends on `F`, or an optimised build would evaluate it without any use.
         const {
-            panic!(
+            assert!(
+                size_of::<F>() == usize::MAX,
                 "a service must be `Send + Sync`; use `Arc` and `Mutex` in place of `Rc` and `RefCell`"
             )
-        }
+        };
+        unreachable!("no type is that large")
     }
 }
 
