@@ -37,7 +37,13 @@ pub struct Calculation {
 }
 
 /// Adds, subtracts, multiplies or divides two numbers in exact decimals, so 0.1 + 0.2 is 0.3.
-#[tool(name = "calculator", read_only, tags("math"))]
+#[tool(
+    title = "Calculate",
+    read_only,
+    open_world = false,
+    name = "calculator",
+    tags("math")
+)]
 pub async fn definition(
     /// What to do with `a` and `b`.
     operation: Operation,

@@ -65,7 +65,13 @@ pub struct Difference {
 /// Tells the current time, or parses, formats, converts, adds to or subtracts dates.
 ///
 /// A date with two readings, or a local time that a clock change skips or repeats, is refused.
-#[tool(read_only, rename_all = "camelCase", tags("time"))]
+#[tool(
+    title = "Work with dates and times",
+    read_only,
+    open_world = false,
+    rename_all = "camelCase",
+    tags("time")
+)]
 #[expect(
     clippy::too_many_arguments,
     reason = "models fill flat parameters best"

@@ -76,7 +76,13 @@ pub struct Comments {
 }
 
 /// Lists the comments on a Figma file, newest first.
-#[tool(read_only, rename_all = "camelCase", tags("figma"))]
+#[tool(
+    title = "Read Figma comments",
+    read_only,
+    open_world,
+    rename_all = "camelCase",
+    tags("figma")
+)]
 pub async fn figma_get_comments(
     /// The file's key, or a link to it.
     file_key: FileKey,
@@ -162,7 +168,14 @@ impl Pin {
 }
 
 /// Posts a comment on a Figma file, or a reply to one.
-#[tool(confirm, rename_all = "camelCase", tags("figma"))]
+#[tool(
+    title = "Post a Figma comment",
+    destructive = false,
+    confirm,
+    open_world,
+    rename_all = "camelCase",
+    tags("figma")
+)]
 pub async fn figma_post_comment(
     /// The file's key, or a link to it.
     file_key: FileKey,

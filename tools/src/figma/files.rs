@@ -59,7 +59,13 @@ pub struct Named {
 }
 
 /// Gets a Figma file's pages, frames, components and styles. Figma allows few of these calls a minute, or a month on free plans.
-#[tool(read_only, rename_all = "camelCase", tags("figma"))]
+#[tool(
+    title = "Read a Figma file",
+    read_only,
+    open_world,
+    rename_all = "camelCase",
+    tags("figma")
+)]
 pub async fn figma_get_file(
     /// The file's key, or a link to it.
     file_key: FileKey,
@@ -97,7 +103,13 @@ pub struct Nodes {
 }
 
 /// Gets frames or layers of a Figma file by id, with their text, layout and colours.
-#[tool(read_only, rename_all = "camelCase", tags("figma"))]
+#[tool(
+    title = "Read Figma nodes",
+    read_only,
+    open_world,
+    rename_all = "camelCase",
+    tags("figma")
+)]
 pub async fn figma_get_nodes(
     /// The file's key, or a link to it.
     file_key: FileKey,
@@ -163,7 +175,13 @@ pub struct Images {
 }
 
 /// Renders nodes of a Figma file as images, and returns links to them.
-#[tool(read_only, rename_all = "camelCase", tags("figma"))]
+#[tool(
+    title = "Render Figma images",
+    read_only,
+    open_world,
+    rename_all = "camelCase",
+    tags("figma")
+)]
 pub async fn figma_get_images(
     /// The file's key, or a link to it.
     file_key: FileKey,

@@ -61,7 +61,13 @@ pub enum EntryKind {
 }
 
 /// Lists a folder in the root folder, a page at a time. Dotfiles are left out and links are not followed.
-#[tool(read_only, blocking, tags("files"))]
+#[tool(
+    title = "List files",
+    read_only,
+    open_world = false,
+    blocking,
+    tags("files")
+)]
 pub async fn file_list(
     /// The folder, relative to the root folder.
     #[arg(max_len = 4096, default = ".")]

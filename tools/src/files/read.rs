@@ -28,7 +28,13 @@ pub struct Page {
 }
 
 /// Reads a file in the root folder, a page at a time.
-#[tool(read_only, blocking, tags("files"))]
+#[tool(
+    title = "Read a file",
+    read_only,
+    open_world = false,
+    blocking,
+    tags("files")
+)]
 pub async fn file_read(
     /// The file, relative to the root folder.
     #[arg(min_len = 1, max_len = 4096)]

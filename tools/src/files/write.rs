@@ -28,7 +28,13 @@ pub struct Saved {
 }
 
 /// Writes a file in the root folder, making any missing folders. Changing an existing file needs consent.
-#[tool(tags("files"))]
+#[tool(
+    title = "Write a file",
+    destructive,
+    confirm = false,
+    open_world = false,
+    tags("files")
+)]
 pub async fn file_write(
     /// The file, relative to the root folder.
     #[arg(min_len = 1, max_len = 4096)]

@@ -23,7 +23,14 @@ const FORM: &str = "application/x-www-form-urlencoded";
 /// Sends an HTTP request to a public address. Methods that change things need consent, and a new host may.
 ///
 /// GET, HEAD, PUT and DELETE are tried again after a passing failure. Only GET and HEAD follow redirects.
-#[tool(rename_all = "camelCase", tags("web"))]
+#[tool(
+    title = "Send an HTTP request",
+    destructive,
+    confirm = false,
+    open_world,
+    rename_all = "camelCase",
+    tags("web")
+)]
 #[expect(
     clippy::too_many_arguments,
     reason = "models fill flat parameters best"

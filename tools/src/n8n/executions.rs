@@ -89,7 +89,13 @@ pub struct NodeRun {
 }
 
 /// Lists the runs of n8n workflows, newest first. Ask for the status `running` to see those in progress.
-#[tool(read_only, rename_all = "camelCase", tags("n8n"))]
+#[tool(
+    title = "List n8n executions",
+    read_only,
+    open_world,
+    rename_all = "camelCase",
+    tags("n8n")
+)]
 pub async fn n8n_list_executions(
     /// Only this workflow's.
     workflow_id: Option<String>,
@@ -112,7 +118,13 @@ pub async fn n8n_list_executions(
 }
 
 /// Gets one run of an n8n workflow: its status, its error, and what its nodes put out.
-#[tool(read_only, rename_all = "camelCase", tags("n8n"))]
+#[tool(
+    title = "Read an n8n execution",
+    read_only,
+    open_world,
+    rename_all = "camelCase",
+    tags("n8n")
+)]
 pub async fn n8n_get_execution(
     /// The execution's id, a number.
     #[arg(pattern = "^[0-9]+$")]

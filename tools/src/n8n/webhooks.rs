@@ -46,7 +46,13 @@ pub struct Run {
 }
 
 /// Calls an n8n webhook, which starts its workflow. It is sent once and never retried.
-#[tool(confirm, rename_all = "camelCase", tags("n8n"))]
+#[tool(
+    title = "Trigger an n8n webhook",
+    destructive,
+    open_world,
+    rename_all = "camelCase",
+    tags("n8n")
+)]
 pub async fn n8n_trigger_webhook(
     /// The path after `/webhook/`. Start with `webhook-test/` for a workflow that is listening in the editor.
     #[arg(min_len = 1, max_len = 2000)]
@@ -82,7 +88,15 @@ pub async fn n8n_trigger_webhook(
 }
 
 /// Runs a published n8n workflow through its Webhook node, and waits for the result. Needs consent.
-#[tool(rename_all = "camelCase", timeout = "120s", tags("n8n"))]
+#[tool(
+    title = "Run an n8n workflow",
+    destructive,
+    confirm = false,
+    open_world,
+    rename_all = "camelCase",
+    timeout = "120s",
+    tags("n8n")
+)]
 pub async fn n8n_execute_workflow(
     /// The workflow's id.
     #[arg(min_len = 1)]

@@ -80,7 +80,7 @@ pub struct Node {
 }
 
 /// Lists n8n workflows.
-#[tool(read_only, tags("n8n"))]
+#[tool(title = "List n8n workflows", read_only, open_world, tags("n8n"))]
 pub async fn n8n_list_workflows(
     /// Only those that are published, or only those that are not.
     active: Option<bool>,
@@ -107,7 +107,13 @@ pub async fn n8n_list_workflows(
 }
 
 /// Gets an n8n workflow's nodes and connections.
-#[tool(read_only, rename_all = "camelCase", tags("n8n"))]
+#[tool(
+    title = "Read an n8n workflow",
+    read_only,
+    open_world,
+    rename_all = "camelCase",
+    tags("n8n")
+)]
 pub async fn n8n_get_workflow(
     /// The workflow's id.
     #[arg(min_len = 1)]
@@ -126,7 +132,14 @@ pub async fn n8n_get_workflow(
 }
 
 /// Publishes (activates) the latest version of an n8n workflow, so that its triggers start to run.
-#[tool(confirm, idempotent, rename_all = "camelCase", tags("n8n"))]
+#[tool(
+    title = "Publish an n8n workflow",
+    idempotent,
+    destructive,
+    open_world,
+    rename_all = "camelCase",
+    tags("n8n")
+)]
 pub async fn n8n_publish_workflow(
     /// The workflow's id.
     #[arg(min_len = 1)]
@@ -139,7 +152,14 @@ pub async fn n8n_publish_workflow(
 }
 
 /// Unpublishes (deactivates) an n8n workflow, so that its triggers stop.
-#[tool(confirm, idempotent, rename_all = "camelCase", tags("n8n"))]
+#[tool(
+    title = "Unpublish an n8n workflow",
+    idempotent,
+    destructive,
+    open_world,
+    rename_all = "camelCase",
+    tags("n8n")
+)]
 pub async fn n8n_unpublish_workflow(
     /// The workflow's id.
     #[arg(min_len = 1)]

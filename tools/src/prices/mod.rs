@@ -54,7 +54,12 @@ pub struct Price {
 }
 
 /// Gets tokens' market prices in US dollars from CoinGecko, with their age. By default LINK and WETH, and how many LINK one WETH is worth.
-#[tool(read_only, tags("prices", "vault"))]
+#[tool(
+    title = "Get token prices",
+    read_only,
+    open_world,
+    tags("prices", "vault")
+)]
 pub async fn get_token_prices(
     /// CoinGecko's ids, such as `bitcoin` or `usd-coin`; not ticker symbols.
     #[arg(min_len = 1, max_len = 100, default = ["chainlink", "weth"])]

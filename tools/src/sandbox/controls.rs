@@ -24,7 +24,15 @@ struct PriceSet {
 }
 
 /// Sets the sandbox's price of one WETH in LINK. It starts at 100, and raising it makes the leverage strategy's debt dearer.
-#[tool(idempotent, tags("vault", "sandbox"), similes("price shock"))]
+#[tool(
+    title = "Set the sandbox's price",
+    idempotent,
+    destructive,
+    confirm = false,
+    open_world = false,
+    tags("vault", "sandbox"),
+    similes("price shock")
+)]
 async fn sandbox_set_price(
     /// LINK for one WETH, as a decimal such as "155".
     price: Amount,
@@ -61,7 +69,13 @@ struct TimeAdvanced {
 }
 
 /// Moves the sandbox's clock forward, so that interest accrues.
-#[tool(tags("vault", "sandbox"))]
+#[tool(
+    title = "Advance the sandbox's clock",
+    destructive,
+    confirm = false,
+    open_world = false,
+    tags("vault", "sandbox")
+)]
 async fn sandbox_advance_time(
     /// How many days pass.
     #[arg(min = 1, max = 3650)]

@@ -57,7 +57,13 @@ pub struct Summary {
 /// Counts a text's words or characters, or extracts its email addresses, URLs or numbers.
 ///
 /// A character is what a reader sees as one, so an emoji or an accented letter counts once.
-#[tool(read_only, blocking, tags("text"))]
+#[tool(
+    title = "Summarise text",
+    read_only,
+    open_world = false,
+    blocking,
+    tags("text")
+)]
 pub async fn text_summary(
     /// The text to examine.
     text: &str,

@@ -36,7 +36,13 @@ pub struct Transformed {
 }
 
 /// Changes a text's letter case, reverses it, trims it, or turns it into an ASCII slug for a URL.
-#[tool(read_only, blocking, tags("text"))]
+#[tool(
+    title = "Transform text",
+    read_only,
+    open_world = false,
+    blocking,
+    tags("text")
+)]
 pub async fn string_transform(
     /// The text to change.
     text: &str,
