@@ -1,4 +1,4 @@
-//! What tools cost to compile: a crate of 200, written for us, for rmcp and for rig.
+//! What tools cost to compile: a crate of 200, written for us as functions and as methods, for rmcp and for rig.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -41,8 +41,13 @@ fn main() -> Result<()> {
             ),
             source: rig,
         },
+        Project {
+            name: "our-methods",
+            dependencies: format!("tool-runtime = {{ path = {runtime:?} }}"),
+            source: our_methods,
+        },
     ];
-    let (mut check, mut debug) = ([f64::MAX; 3], [f64::MAX; 3]);
+    let (mut check, mut debug) = ([f64::MAX; 4], [f64::MAX; 4]);
     for project in &projects {
         project.write(1)?;
         project.cargo(&["check"])?;
@@ -54,7 +59,7 @@ fn main() -> Result<()> {
             debug[index] = debug[index].min(project.compile_time("build")?);
         }
     }
-    let [ours, rmcp, _] = &projects;
+    let [ours, rmcp, ..] = &projects;
     let bytes = [ours.bytes_for_each_tool()?, rmcp.bytes_for_each_tool()?];
     let crates = [ours.crates()?, rmcp.crates()?];
 
@@ -62,13 +67,17 @@ fn main() -> Result<()> {
         "{TOOLS} tools, CPU time  {:>14}{:>14}{:>14}",
         "tool-runtime", "rmcp", "rig"
     );
-    for (work, [ours, rmcp, rig]) in [("cargo check", check), ("debug build", debug)] {
+    for (work, [ours, rmcp, rig, _]) in [("cargo check", check), ("debug build", debug)] {
         println!(
             "{work:<21}{:>14}{:>14}{:>14}",
             duration(ours),
             duration(rmcp),
             duration(rig)
         );
+    }
+    // rmcp's tools are methods already, and rig's cannot be.
+    for (work, [_, rmcp, _, ours]) in [("methods, check", check), ("methods, debug", debug)] {
+        println!("{work:<21}{:>14}{:>14}", duration(ours), duration(rmcp));
     }
     println!(
         "{:<21}{:>14.0}{:>14.0}",
@@ -81,6 +90,8 @@ fn main() -> Result<()> {
     };
     faster.report("cargo check", check[0], check[1].min(check[2]));
     faster.report("Debug build", debug[0], debug[1].min(debug[2]));
+    faster.report("cargo check, methods", check[3], check[1]);
+    faster.report("Debug build, methods", debug[3], debug[1]);
     Goal {
         must: 3.0,
         aim: 6.0,
@@ -175,12 +186,12 @@ fn body(n: usize) -> String {
     format!("(city.len() as u32 + days * {n} + u32::from(metric.is_some())).to_string()")
 }
 
-fn ours(tools: usize) -> String {
-    let tools = each(tools, |n| {
+fn our_tools(tools: usize, receiver: &str) -> String {
+    each(tools, |n| {
         format!(
             "/// Forecasts the weather in region {n}.
             #[tool_runtime::tool]
-            async fn forecast_{n}(
+            async fn forecast_{n}({receiver}
                 /// The city's name.
                 city: String,
                 /// How many days.
@@ -190,9 +201,22 @@ fn ours(tools: usize) -> String {
             ) -> String {{ {} }}\n",
             body(n)
         )
-    });
+    })
+}
+
+fn ours(tools: usize) -> String {
+    let tools = our_tools(tools, "");
     format!(
         "{tools}fn main() {{ std::hint::black_box(tool_runtime::discover!().build().unwrap()); }}"
+    )
+}
+
+fn our_methods(tools: usize) -> String {
+    let methods = our_tools(tools, "&self,");
+    format!(
+        "struct Tools;
+        #[tool_runtime::toolset] impl Tools {{ {methods} }}
+        fn main() {{ std::hint::black_box(tool_runtime::discover!().provide(Tools).build().unwrap()); }}"
     )
 }
 
