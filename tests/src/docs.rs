@@ -21,6 +21,9 @@ mod built_ins {}
 #[doc = include_str!("../../docs/arguments.md")]
 mod arguments {}
 
+#[doc = include_str!("../../docs/from-rmcp.md")]
+mod from_rmcp {}
+
 #[doc = include_str!("../../docs/from-typescript.md")]
 mod from_typescript {}
 #[doc = include_str!("../../docs/writing-tools.md")]
