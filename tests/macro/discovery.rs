@@ -42,7 +42,10 @@ fn a_module_is_named_as_rust_would_name_it() {
 #[tokio::test]
 async fn only_the_named_part_of_another_crate_is_registered() {
     assert_eq!(names(discover!(guest::strict)), ["greet", "halve"]);
-    assert!(names(discover!(guest)).contains(&"uninvited".to_owned()));
+    assert!(
+        names(discover!(guest).provide(guest::methods::Glossary(&[])))
+            .contains(&"uninvited".to_owned())
+    );
     let registry = discover!(guest::strict, guest::shadowed).build().unwrap();
     assert_eq!(
         answer(&registry, "greet", r#"{"firstName": "Ada"}"#).await,

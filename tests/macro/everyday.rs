@@ -15,7 +15,7 @@ const MAX_RATE: f32 = 0.1;
 #[tool(example(input = {"name": "Ada"}))]
 async fn bounded(
     #[arg(min_len = 1, max_len = MAX_NAME)] name: Option<&str>,
-    #[arg(min = -LIMIT, max = 2 * LIMIT, default = 7)] offset: i32,
+    #[arg(min = -LIMIT, max = 2 * 100, default = 7)] offset: i32,
     #[arg(max = MAX_RATE, default = 0.1)] rate: f32,
 ) -> String {
     format!("{name:?} {offset} {rate}")

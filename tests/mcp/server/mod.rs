@@ -1,6 +1,7 @@
 //! The server, tried from outside its process.
 
 mod consent;
+mod declarations;
 mod fairness;
 mod forms;
 mod http;

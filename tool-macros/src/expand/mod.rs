@@ -139,8 +139,9 @@ fn owned_type(tool: &Tool, ty: &Type) -> Type {
 fn constant(tool: &Tool, value: &syn::Expr) -> TokenStream {
     let (first, _) = extent(value);
     let runtime = runtime_at(tool, first);
+    let number = quote_spanned!(first=> #runtime::Constant::checked(#value, #value));
     quote_spanned! {first=>
-        #runtime::Constant::new(#value, (#value) as ::core::primitive::i128, (#value) as ::core::primitive::f64)
+        #runtime::Constant::new(#value, #number as ::core::primitive::i128, #number as ::core::primitive::f64)
     }
 }
 

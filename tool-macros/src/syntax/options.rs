@@ -240,7 +240,7 @@ impl Text {
     pub fn non_empty(self, option: &str) -> syn::Result<TokenStream> {
         match syn::parse2::<syn::LitStr>(self.0.clone()) {
             Ok(text) if text.value().trim().is_empty() => {
-                let message = format!("`{option}` is empty; write one for the model to read");
+                let message = format!("`{option}` is empty; write one, or remove the option");
                 Err(syn::Error::new(text.span(), message))
             }
             _ => Ok(self.0),

@@ -12,6 +12,7 @@
 #![deny(clippy::pedantic, clippy::nursery)]
 
 pub mod definitions;
+pub mod methods;
 pub mod shadowed;
 pub mod strict;
 

@@ -146,7 +146,7 @@ impl RegistryBuilder {
         self
     }
 
-    /// Changes the policy that a tool declares. A destructive tool keeps `confirm`; use
+    /// Changes the policy that a tool declares. A destructive tool that asks keeps `confirm`; use
     /// [`approve`](Self::approve) for that.
     pub fn policy(
         mut self,

@@ -9,6 +9,9 @@ use super::{Literal, refuse};
     label = "write a number, or a constant of a number type"
 )]
 pub trait Number: Copy {
+    /// `Self`, which the compiler does not know for any other type.
+    type Checked;
+
     const KIND: Kind;
 }
 
@@ -23,6 +26,8 @@ macro_rules! numbers {
     ($kind:ident: $($number:ty)*) => {$(
         #[diagnostic::do_not_recommend]
         impl Number for $number {
+            type Checked = Self;
+
             const KIND: Kind = Kind::$kind;
         }
     )*};
@@ -40,15 +45,17 @@ pub struct Constant {
 }
 
 impl Constant {
+    /// Gives `value` back. Casting the result adds no error to the one about a value that is no number.
+    pub const fn checked<T: Number>(_value: T, again: T::Checked) -> T::Checked {
+        again
+    }
+
     /// A constant cannot call a trait's method, so generated code casts the value both ways.
-    #[track_caller]
     pub const fn new<T: Number>(_value: T, integer: i128, float: f64) -> Self {
-        if !float.is_finite() || (integer < 0 && float > 0.0) {
-            refuse(&["a schema cannot hold this bound; remove it"]);
-        }
+        let has_wrapped = integer < 0 && float > 0.0;
         Self {
             kind: T::KIND,
-            integer,
+            integer: if has_wrapped { i128::MAX } else { integer },
             float,
         }
     }

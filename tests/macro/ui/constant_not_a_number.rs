@@ -1,0 +1,9 @@
+use tool_runtime::tool;
+
+const MAX: &str = "3";
+
+/// Does something.
+#[tool]
+async fn example(#[arg(max = MAX)] _count: u8) {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use tool_runtime::resource;
+
+/// Does something.
+#[resource("notes://all")]
+async fn example() -> String;
+
+fn main() {}

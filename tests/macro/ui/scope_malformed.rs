@@ -1,0 +1,7 @@
+use tool_runtime::tool;
+
+/// Does something.
+#[tool(scopes("read write"))]
+async fn example() {}
+
+fn main() {}

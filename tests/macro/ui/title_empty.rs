@@ -1,0 +1,7 @@
+use tool_runtime::tool;
+
+/// Does something.
+#[tool(title = "")]
+async fn example() {}
+
+fn main() {}
