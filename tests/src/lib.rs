@@ -3,6 +3,7 @@
 #[cfg(doctest)]
 mod docs;
 mod echo;
+pub mod library;
 mod simple_backend;
 
 pub use echo::{echo, echo_tool, names, paths, registry_of};

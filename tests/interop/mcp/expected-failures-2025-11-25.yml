@@ -5,17 +5,3 @@ server:
   - tools-call-with-logging
   # Sampling
   - tools-call-sampling
-  # Resources
-  - resources-list
-  - resources-read-binary
-  - resources-read-text
-  - resources-subscribe
-  - resources-templates-read
-  - resources-unsubscribe
-  # Prompts, and the completion of their arguments
-  - completion-complete
-  - prompts-get-embedded-resource
-  - prompts-get-simple
-  - prompts-get-with-args
-  - prompts-get-with-image
-  - prompts-list

@@ -10,6 +10,7 @@ mod idle;
 mod interop;
 mod oauth;
 mod replicas;
+mod resources;
 mod scopes;
 mod stdio;
 mod stores;

@@ -62,6 +62,7 @@ impl Web {
             all.extend(
                 message["params"]["name"]
                     .as_str()
+                    .or(message["params"]["uri"].as_str())
                     .map(|name| ("mcp-name", name)),
             );
         }

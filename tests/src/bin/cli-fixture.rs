@@ -177,8 +177,11 @@ fn main() -> std::process::ExitCode {
         argument_bytes: 1 << 20,
         ..Limits::default()
     };
-    let tools = tool_runtime::discover!()
+    let mut tools = tool_runtime::discover!()
         .limits(limits)
         .unavailable("forecast", "set WEATHER_KEY");
+    if std::env::var_os("FIXTURE_LIBRARY").is_some() {
+        tools = tools.register_many(tool_runtime_tests::library::all());
+    }
     tool_runtime::cli::main(tools)
 }

@@ -74,6 +74,16 @@ async fn test_trigger_tool_change(#[inject] registry: &OwnRegistry) -> Result<()
     }
 }
 
+/// Adds a prompt, or takes it away again.
+#[tool]
+async fn test_trigger_prompt_change(#[inject] registry: &OwnRegistry) -> Result<(), BuildError> {
+    let registry = registry.get().expect("set before serving");
+    match registry.unregister_at("added") {
+        Some(_) => Ok(()),
+        None => registry.register(succeeding(Definition::prompt("added", "Comes and goes."))),
+    }
+}
+
 /// Asks twice.
 #[tool(confirm)]
 async fn test_input_required_result_multi_round(
@@ -235,6 +245,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let own = OwnRegistry::default();
     let registry = tool_runtime::discover!()
         .provide(own.clone())
+        .register_many(tool_runtime_tests::library::all())
         .register_many(
             asking
                 .into_iter()

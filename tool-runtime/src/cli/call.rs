@@ -1,5 +1,6 @@
-//! `call`.
+//! `call`, `read` and `prompt`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
@@ -10,7 +11,7 @@ use clap::Args;
 use super::console::{Console, Failure, note, printable};
 use super::prompt::Prompt;
 use super::{Options, interrupt};
-use crate::{Actions, Call, Decision, Progress, Registry, ToolError};
+use crate::{Actions, Call, Decision, Output, Progress, Registry, ToolError};
 
 #[derive(Args, Debug)]
 #[command(
@@ -24,6 +25,60 @@ pub struct CallTool {
     arguments: Option<String>,
 }
 
+#[derive(Args, Debug)]
+pub struct ReadResource {
+    /// The resource's URI, with its template filled in
+    uri: String,
+}
+
+#[derive(Args, Debug)]
+pub struct GetPrompt {
+    /// The prompt
+    name: String,
+    /// Its arguments: a JSON object, `-` to read standard input, or `@FILE` [default: {}]
+    #[arg(value_name = "JSON|-|@FILE")]
+    arguments: Option<String>,
+}
+
+impl ReadResource {
+    pub(super) async fn run(
+        self,
+        registry: &Registry,
+        options: &Options,
+        console: &Console,
+    ) -> Result<(), Failure> {
+        let output = run(Call::resource(self.uri), registry, options).await?;
+        for contents in output.resources() {
+            match (&contents.text, contents.bytes()) {
+                (Some(text), _) if console.is_terminal() => console.line(printable(text))?,
+                (Some(text), _) => console.write(|out| out.write_all(text.as_bytes()))?,
+                (None, _) if console.is_terminal() => {
+                    let message = "the resource is not text; send it to a file with `>`";
+                    return Err(Failure::Usage(message.into()));
+                }
+                (None, Some(bytes)) => console.write(|out| out.write_all(&bytes))?,
+                (None, None) => {
+                    return Err(ToolError::failed("the resource's blob is not base64").into());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl GetPrompt {
+    pub(super) async fn run(
+        self,
+        registry: &Registry,
+        options: &Options,
+        console: &Console,
+    ) -> Result<(), Failure> {
+        let arguments = read_arguments(self.arguments, registry.limits().argument_bytes)?;
+        let output = run(Call::prompt(self.name, arguments), registry, options).await?;
+        console.line(shown(&output, console))
+    }
+}
+
 impl CallTool {
     pub(super) async fn run(
         self,
@@ -32,30 +87,12 @@ impl CallTool {
         console: &Console,
     ) -> Result<(), Failure> {
         let arguments = read_arguments(self.arguments, registry.limits().argument_bytes)?;
-        let mut caller = options.caller().respondent(Prompt::new(&options.confirm));
-        if options.yes {
-            caller = caller.approver(Decision::Approve);
-        }
         let only_reads = registry
             .get(&self.name)
             .is_ok_and(|tool| tool.definition().read_only);
-        let mut call = Call::new(self.name, arguments).caller(caller);
-        if let Some(key) = &options.idempotency_key {
-            if !registry.store().is_durable() {
-                let message = "`--idempotency-key` needs a store that outlives this process, and this one is in memory";
-                return Err(Failure::Usage(message.into()));
-            }
-            call = call.idempotency_key(key);
-        }
-        if io::stderr().is_terminal() {
-            call = call.progress(show_progress);
-        }
-        let output = registry.run(call.cancellation(interrupt::watch()?)).await?;
+        let output = run(Call::new(self.name, arguments), registry, options).await?;
         show_actions(output.actions());
-        let text = match console.is_terminal() {
-            true => printable(&indented(&output.json())).into(),
-            false => output.json(),
-        };
+        let text = shown(&output, console);
         if only_reads {
             return console.line(text);
         }
@@ -65,6 +102,33 @@ impl CallTool {
                 let message = format!("the tool ran, but its result was not printed: {error}");
                 ToolError::failed(message).into()
             })
+    }
+}
+
+/// Runs a call as the options ask, with the terminal for its questions and progress.
+async fn run(call: Call<'_>, registry: &Registry, options: &Options) -> Result<Output, Failure> {
+    let mut caller = options.caller().respondent(Prompt::new(&options.confirm));
+    if options.yes {
+        caller = caller.approver(Decision::Approve);
+    }
+    let mut call = call.caller(caller);
+    if let Some(key) = &options.idempotency_key {
+        if !registry.store().is_durable() {
+            let message = "`--idempotency-key` needs a store that outlives this process, and this one is in memory";
+            return Err(Failure::Usage(message.into()));
+        }
+        call = call.idempotency_key(key);
+    }
+    if io::stderr().is_terminal() {
+        call = call.progress(show_progress);
+    }
+    Ok(registry.run(call.cancellation(interrupt::watch()?)).await?)
+}
+
+fn shown<'a>(output: &'a Output, console: &Console) -> Cow<'a, str> {
+    match console.is_terminal() {
+        true => printable(&indented(&output.json())).into(),
+        false => output.json(),
     }
 }
 

@@ -13,7 +13,7 @@ const SUMMARY_CHARS: usize = 100;
 
 #[derive(Args, Debug)]
 pub struct List {
-    /// Print every definition in full, as a JSON array
+    /// Print every tool's definition in full, as a JSON array
     #[arg(long)]
     json: bool,
 }
@@ -27,6 +27,15 @@ pub struct Describe {
 impl List {
     pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
         print(&registry.list(), self.json, console)?;
+        for (heading, entries) in [
+            ("Resources", registry.resources()),
+            ("Prompts", registry.prompts()),
+        ] {
+            if !self.json && !entries.is_empty() {
+                console.line(format_args!("\n{heading}:"))?;
+                print(&entries, false, console)?;
+            }
+        }
         let mut by_hint = BTreeMap::<_, Vec<_>>::new();
         for (name, hint) in registry.unavailable() {
             by_hint.entry(hint).or_default().push(name);
@@ -55,11 +64,13 @@ pub(super) fn print(tools: &[Tool], json: bool, console: &Console) -> Result<(),
     }
     let width = tools
         .iter()
-        .map(|tool| tool.name().len())
+        .map(|tool| tool.definition().key().len())
         .max()
         .unwrap_or_default();
     console.write(|out| {
-        definitions.try_for_each(|tool| writeln!(out, "{:width$}  {}", tool.name, summary(tool)))
+        definitions.try_for_each(|tool| {
+            writeln!(out, "{:width$}  {}", printable(tool.key()), summary(tool))
+        })
     })
 }
 

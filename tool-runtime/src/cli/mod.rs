@@ -109,12 +109,16 @@ struct Cli {
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
 pub enum Command {
-    /// List the tools
+    /// List the tools, resources and prompts
     List(list::List),
     /// Show a tool's description, schemas and policies, as JSON
     Describe(list::Describe),
     /// Call a tool and print its result as JSON
     Call(call::CallTool),
+    /// Print a resource's text or bytes
+    Read(call::ReadResource),
+    /// Print a prompt's messages as JSON
+    Prompt(call::GetPrompt),
     /// Find the tools that best match a request
     Search(search::Search),
     /// Print the tools' declarations for a model provider, MCP or TypeScript
@@ -148,12 +152,16 @@ impl Command {
             Ok(console) => console,
             Err(error) => return Failure::from(error).report(),
         };
-        let answers_in_json = matches!(self, Self::Call(_));
+        let answers_in_json = self.is_call();
         match self.execute(P::command, options, tools, &console).await {
             Ok(()) => ExitCode::SUCCESS,
             Err(Failure::Tool(error)) if answers_in_json => call::report(&error, &console),
             Err(failure) => failure.report(),
         }
+    }
+
+    fn is_call(&self) -> bool {
+        matches!(self, Self::Call(_) | Self::Read(_) | Self::Prompt(_))
     }
 
     async fn execute(
@@ -163,7 +171,7 @@ impl Command {
         tools: RegistryBuilder,
         console: &Console,
     ) -> Result<(), Failure> {
-        if !matches!(self, Self::Call(_)) {
+        if !self.is_call() {
             options.refuse_call_options()?;
         }
         options.start_logging();
@@ -197,6 +205,8 @@ impl Command {
             Self::List(list) => list.run(&registry, console),
             Self::Describe(describe) => describe.run(&registry, console),
             Self::Call(call) => call.run(&registry, options, console).await,
+            Self::Read(read) => read.run(&registry, options, console).await,
+            Self::Prompt(prompt) => prompt.run(&registry, options, console).await,
             Self::Search(search) => search.run(&registry, console),
             Self::Export(export) => export.run(&registry, console),
             Self::Check(check) => check.run(&registry, console),

@@ -58,6 +58,13 @@ pub struct Resource {
     pub blob: Option<String>,
 }
 
+impl Resource {
+    /// The blob, decoded. `None` if there is none, or it is not base64.
+    pub fn bytes(&self) -> Option<Vec<u8>> {
+        BASE64_STANDARD.decode(self.blob.as_ref()?).ok()
+    }
+}
+
 impl Content {
     /// A block of text.
     pub fn text(text: impl Into<String>) -> Self {

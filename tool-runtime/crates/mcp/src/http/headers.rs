@@ -38,12 +38,18 @@ pub(super) fn check(
     };
     expect(headers, &VERSION, |value| value == declared)?;
     expect(headers, &METHOD, |value| value == request.method)?;
-    let Some(name) = request.name.filter(|_| request.method == "tools/call") else {
-        return Ok(());
+    let name = match request.method {
+        "tools/call" | "prompts/get" => request.name,
+        "resources/read" => request.uri().ok(),
+        _ => None,
     };
+    let Some(name) = name else { return Ok(()) };
     expect(headers, &NAME, |value| {
         decode(value).is_some_and(|value| value == name)
     })?;
+    if request.method != "tools/call" {
+        return Ok(());
+    }
     match registry.get(name) {
         Ok(tool) if registry.permits(caller, tool.definition()) => {
             check_mirrored(headers, &tool.definition().input_schema, request.arguments)

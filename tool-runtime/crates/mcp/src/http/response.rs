@@ -39,9 +39,10 @@ fn status(reply: &Reply) -> StatusCode {
     match fault.kind {
         FaultKind::UnknownMethod(revision) if revision.is_modern() => StatusCode::NOT_FOUND,
         // To a legacy client a 404 would mean that its session has expired.
-        FaultKind::UnknownMethod(_) | FaultKind::InvalidParams | FaultKind::Internal => {
-            StatusCode::OK
-        }
+        FaultKind::UnknownMethod(_)
+        | FaultKind::InvalidParams
+        | FaultKind::ResourceNotFound
+        | FaultKind::Internal => StatusCode::OK,
         FaultKind::NotJson
         | FaultKind::InvalidRequest
         | FaultKind::MissingMeta

@@ -1,5 +1,6 @@
-//! `tools/call`.
+//! `tools/call`, `resources/read` and `prompts/get`, which differ only in how they begin and end.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -7,7 +8,9 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tool_runtime_core::frontend::Dialogue;
 use tool_runtime_core::json::{Document, Json, Node, Span};
-use tool_runtime_core::{BoxFuture, Call, Caller, Cancellation, Progress};
+use tool_runtime_core::{
+    BoxFuture, Call, Caller, Cancellation, Input, Output, Progress, ToolError,
+};
 
 use super::elicitation::Repeat;
 use super::fault::Fault;
@@ -17,24 +20,36 @@ use super::legacy_user::LegacyUser;
 use super::peer::Peer;
 use super::relay::{self, Topic};
 use super::reply::{Body, Outcome, Reply};
-use super::request::Request;
 use super::revision::Revision;
+use super::routes::Incoming;
 use super::state::Dispatcher;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Callee {
+    Tool,
+    Resource,
+    Prompt,
+}
+
 /// What a request asks for, no longer borrowed from its message.
-pub(super) struct ToolCall {
+pub(super) struct CallRequest {
+    callee: Callee,
+    /// For a resource, its URI.
     name: String,
     caller: Caller,
     idempotency_key: Option<String>,
     /// They are still inside the message.
     arguments: Node,
+    /// A prompt's optional arguments that the user left blank, which clients send as `""`.
+    blanks: Vec<String>,
     revision: Revision,
     exchange: Option<Box<Exchange>>,
 }
 
 /// How a call talks with its client before the result.
 struct Exchange {
-    tool: String,
+    callee: Callee,
+    name: String,
     caller: Caller,
     id: String,
     terms: Handshake,
@@ -42,25 +57,40 @@ struct Exchange {
     reporter: Option<Arc<Reporter>>,
 }
 
-impl ToolCall {
-    pub(super) fn read(
-        dispatcher: &Arc<Dispatcher>,
-        peer: &Arc<Peer>,
-        id: &Id,
-        request: &Request<'_>,
-        terms: Handshake,
-    ) -> Result<Self, Fault> {
-        let name = request
-            .name
-            .ok_or_else(|| Fault::invalid_params("`tools/call` needs the tool's `name`"))?;
-        let caller = match request.meta.session {
-            Some(session) => peer.caller.clone().session(session),
-            None => peer.caller.clone(),
+impl CallRequest {
+    #[inline]
+    pub(super) fn read(incoming: Incoming<'_>, callee: Callee) -> Result<Self, Fault> {
+        let Incoming {
+            dispatcher,
+            peer,
+            id,
+            request,
+            terms,
+        } = incoming;
+        let name = match callee {
+            Callee::Resource => request.uri()?,
+            _ => request.name.ok_or_else(|| {
+                Fault::invalid_params(format!("`{}` needs a `name`", request.method))
+            })?,
         };
-        let is_plain = dispatcher
-            .registry()
-            .is_plain(name, &caller)
-            .map_err(|unknown| Fault::invalid_params(unknown.to_string()).because(&unknown))?;
+        let (caller, registry) = (request.caller(peer), dispatcher.registry());
+        let mut blanks = Vec::new();
+        let is_plain = if callee == Callee::Tool {
+            (registry.is_plain(name, &caller))
+                .map_err(|unknown| Fault::invalid_params(unknown.to_string()).because(&unknown))?
+        } else {
+            let mut call = callee.call(name, "").caller(caller.clone());
+            let (found, is_plain) = (registry.resolve(&mut call))
+                .map_err(|error| callee.fault(&error, name, terms.revision))?;
+            if let Some(given) = request.arguments {
+                let declared = found.definition().arguments();
+                let is_blank = |name| given.get(name).and_then(Json::as_str) == Some("");
+                let left_blank =
+                    declared.filter(|(name, _, is_required)| !is_required && is_blank(*name));
+                blanks.extend(left_blank.map(|(name, ..)| name.to_owned()));
+            }
+            is_plain
+        };
         let exchange = (!is_plain).then(|| {
             let mut caller = caller.clone();
             if !terms.revision.is_modern() {
@@ -72,7 +102,8 @@ impl ToolCall {
             }
             let token = request.meta.progress_token.and_then(Id::read);
             Box::new(Exchange {
-                tool: name.to_owned(),
+                callee,
+                name: name.to_owned(),
                 caller,
                 id: id.unquoted(),
                 terms,
@@ -81,6 +112,8 @@ impl ToolCall {
             })
         });
         Ok(Self {
+            callee,
+            blanks,
             name: name.to_owned(),
             caller,
             idempotency_key: request.meta.idempotency_key.map(Into::into),
@@ -101,7 +134,18 @@ impl ToolCall {
     ) -> Outcome {
         let (revision, cancellation) = (self.revision, Cancellation::new());
         message.set_root(self.arguments);
-        let mut call = Call::new(self.name, message)
+        if !self.blanks.is_empty() {
+            remove_members(&mut message, &self.blanks);
+        }
+        let callee = self.callee;
+        // A failed read repeats its URI.
+        let uri = if callee == Callee::Resource {
+            self.name.clone()
+        } else {
+            String::new()
+        };
+        let mut call = callee
+            .call(self.name, message)
             .caller(self.caller)
             .cancellation(cancellation.clone());
         if let Some(key) = self.idempotency_key {
@@ -110,7 +154,9 @@ impl ToolCall {
         let owner = dispatcher.clone();
         let mut running: BoxFuture<'static, _> = match self.exchange {
             None => {
-                Box::pin(async move { Ok(Body::Call(revision, owner.registry().run(call).await)) })
+                Box::pin(
+                    async move { callee.body(owner.registry().run(call).await, &uri, revision) },
+                )
             }
             Some(exchange) => Box::pin(async move { exchange.run(&owner, call, revision).await }),
         };
@@ -137,6 +183,53 @@ impl ToolCall {
     }
 }
 
+impl Callee {
+    #[inline]
+    fn call<'a>(self, name: impl Into<Cow<'a, str>>, arguments: impl Into<Input<'a>>) -> Call<'a> {
+        match self {
+            Self::Tool => Call::new(name, arguments),
+            Self::Resource => Call::resource(name),
+            Self::Prompt => Call::prompt(name, arguments),
+        }
+    }
+
+    #[inline]
+    fn body(
+        self,
+        outcome: Result<Output, ToolError>,
+        uri: &str,
+        revision: Revision,
+    ) -> Result<Body, Fault> {
+        match (self, outcome) {
+            (Self::Tool, outcome) => Ok(Body::Call(revision, outcome)),
+            (Self::Resource, Ok(output)) => Ok(Body::Contents(revision, output)),
+            (Self::Prompt, Ok(output)) => Ok(Body::Messages(revision, output)),
+            (_, Err(error)) => Err(self.fault(&error, uri, revision)),
+        }
+    }
+
+    fn fault(self, error: &ToolError, uri: &str, revision: Revision) -> Fault {
+        match self {
+            Self::Resource => Fault::of_read(error, uri, revision),
+            _ => Fault::of_call(error),
+        }
+    }
+}
+
+fn remove_members(object: &mut Document<'_>, keys: &[String]) {
+    let members = object.root().members();
+    let kept = members.filter(|(key, _)| keys.iter().all(|removed| removed != key));
+    let kept: Vec<_> = kept
+        .map(|(key, value)| (key.to_owned(), value.node()))
+        .collect();
+    let nodes = kept
+        .into_iter()
+        .flat_map(|(key, value)| [Node::Text(object.add_text(&key)), value]);
+    let nodes: Vec<_> = nodes.collect();
+    let members = object.add_children(nodes);
+    object.set_root(Node::Object(members));
+}
+
 impl Exchange {
     async fn run(
         self,
@@ -144,7 +237,12 @@ impl Exchange {
         mut call: Call<'_>,
         revision: Revision,
     ) -> Result<Body, Fault> {
-        let (tool, caller) = (self.tool, self.caller);
+        let (callee, name, caller) = (self.callee, self.name, self.caller);
+        // A prompt may have a tool's name, and must not take its answers.
+        let tool = match callee {
+            Callee::Prompt => format!("prompt {name}").into(),
+            _ => Cow::from(&name),
+        };
         let suspended = &dispatcher.suspended;
         let dialogue = match self.repeat {
             _ if !revision.is_modern() => None,
@@ -170,7 +268,7 @@ impl Exchange {
         let open = dialogue.filter(|_| outcome.is_err());
         match open.and_then(|dialogue| dialogue.open_question()) {
             Some(open) => Box::pin(suspended.suspend(&tool, &caller, open, can_ask)).await,
-            None => Ok(Body::Call(revision, outcome)),
+            None => callee.body(outcome, &name, revision),
         }
     }
 }

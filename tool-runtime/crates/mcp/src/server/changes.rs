@@ -1,20 +1,138 @@
-//! Telling clients that the list of tools has changed.
+//! Telling clients that a list or a resource has changed.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use serde_json::{Value, json};
-use tool_runtime_core::json::Node;
+use serde_json::{Map, Value, json};
+use tool_runtime_core::frontend::{ListVersions, Updates};
+use tool_runtime_core::json::{Json, Node};
+use tool_runtime_core::{Call, ToolError};
 
 use super::fault::{Fault, FaultKind};
-use super::id::Id;
 use super::peer::Peer;
 use super::relay::{self, Topic};
 use super::reply::{Body, Outcome, Reply};
-use super::request::Request;
+use super::routes::Incoming;
 use super::state::Dispatcher;
 
 /// A subscription is not a call, so the registry's limit on calls in flight does not bound it.
 const MAX_OPEN_REQUESTS: usize = 8192;
+/// For one request or one legacy conversation.
+const MAX_SUBSCRIPTIONS: usize = 1000;
+const MAX_SUBSCRIBED_URI_BYTES: usize = 512;
+const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
+const BACKLOG_PAUSE: Duration = Duration::from_millis(100);
+
+/// A list whose changes a client can hear of.
+#[derive(Clone, Copy)]
+struct Watched {
+    /// How a modern client asks for them.
+    flag: &'static str,
+    method: &'static str,
+    version: fn(ListVersions) -> u64,
+}
+
+const LISTS: [Watched; 3] = [
+    Watched {
+        flag: "toolsListChanged",
+        method: "notifications/tools/list_changed",
+        version: |versions| versions.tools,
+    },
+    Watched {
+        flag: "resourcesListChanged",
+        method: "notifications/resources/list_changed",
+        version: |versions| versions.resources,
+    },
+    Watched {
+        flag: "promptsListChanged",
+        method: "notifications/prompts/list_changed",
+        version: |versions| versions.prompts,
+    },
+];
+
+impl Incoming<'_> {
+    /// The modern way: `subscriptions/listen`.
+    pub(super) fn listen(self) -> Result<Outcome, Fault> {
+        let (dispatcher, peer) = (self.dispatcher.clone(), self.peer.clone());
+        if dispatcher.tasks.len() >= MAX_OPEN_REQUESTS {
+            return Err(Fault::new(
+                FaultKind::Internal,
+                format!("{MAX_OPEN_REQUESTS} requests are open already"),
+            ));
+        }
+        let asked = |key| self.request.param("notifications")?.get(key);
+        let offered = [
+            true,
+            dispatcher.offers_resources(),
+            dispatcher.offers_prompts(),
+        ];
+        let lists: Vec<_> = (LISTS.into_iter().zip(offered))
+            .filter(|(list, is_offered)| {
+                *is_offered && asked(list.flag).is_some_and(|flag| flag.node() == Node::True)
+            })
+            .map(|(list, _)| list)
+            .collect();
+        let uris = self.watchable(asked("resourceSubscriptions"))?;
+        let mut granted: Map<_, _> =
+            (lists.iter().map(|list| (list.flag.into(), true.into()))).collect();
+        if !uris.is_empty() {
+            granted.insert("resourceSubscriptions".into(), json!(uris));
+        }
+
+        let id = self.id.clone();
+        let tag = json!({ "io.modelcontextprotocol/subscriptionId": id });
+        let (acknowledgement, params) = (
+            json!({ "_meta": tag, "notifications": granted }),
+            json!({ "_meta": tag }),
+        );
+        let announcing = dispatcher.announce(&peer, lists, params.clone(), |_| true);
+        let cancelled =
+            relay::cancellation(dispatcher.relay.expect(Topic::Cancellation, &peer, &id));
+        // With resources it comes once their updates can no longer be missed.
+        if uris.is_empty() {
+            peer.outbox.notify(ACKNOWLEDGED, &acknowledgement);
+        }
+        Ok(Outcome::later(async move {
+            let mut updates = None;
+            if !uris.is_empty() {
+                match dispatcher.watch(uris).await {
+                    Ok(watching) => updates = Some(watching),
+                    Err(error) => return Some(Reply::Fault(Some(id), Fault::of_call(&error))),
+                }
+                peer.outbox.notify(ACKNOWLEDGED, &acknowledgement);
+            }
+            tokio::select! {
+                () = cancelled => None,
+                () = dispatcher.forward(&peer, updates, &params) => None,
+                () = announcing => Some(Reply::Result(id, Body::Json(json!({ "resultType": "complete", "_meta": tag })))),
+            }
+        }))
+    }
+
+    /// Those of the URIs that the peer may read. The acknowledgement tells it which they are.
+    fn watchable(self, asked: Option<Json<'_>>) -> Result<Vec<String>, Fault> {
+        let mut uris = Vec::new();
+        for uri in asked.into_iter().flat_map(Json::items) {
+            let uri = uri.as_str().ok_or_else(|| {
+                Fault::invalid_params("`resourceSubscriptions` must hold strings")
+            })?;
+            check_room(uri, uris.len())?;
+            uris.push(uri.to_owned());
+        }
+        uris.retain(|uri| self.dispatcher.check_readable(self.peer, uri).is_ok());
+        Ok(uris)
+    }
+}
+
+/// Whether a subscriber that has `count` subscriptions can have one to `uri`.
+pub(super) fn check_room(uri: &str, count: usize) -> Result<(), Fault> {
+    if count < MAX_SUBSCRIPTIONS && uri.len() <= MAX_SUBSCRIBED_URI_BYTES {
+        return Ok(());
+    }
+    Err(Fault::invalid_params(format!(
+        "a client can subscribe to {MAX_SUBSCRIPTIONS} URIs of up to {MAX_SUBSCRIBED_URI_BYTES} bytes"
+    )))
+}
 
 impl Dispatcher {
     /// The legacy way: unasked, once the peer has shaken hands, for as long as it stays.
@@ -22,58 +140,29 @@ impl Dispatcher {
         self: &Arc<Self>,
         peer: &Arc<Peer>,
     ) -> impl Future<Output = ()> + use<> {
-        self.announce(peer, |peer| peer.handshake().map(|_| json!({})))
-    }
-
-    /// The modern way: `subscriptions/listen`.
-    pub(super) fn listen(
-        self: &Arc<Self>,
-        peer: &Arc<Peer>,
-        id: &Id,
-        request: &Request<'_>,
-    ) -> Result<Outcome, Fault> {
-        if self.tasks.len() >= MAX_OPEN_REQUESTS {
-            return Err(Fault::new(
-                FaultKind::Internal,
-                format!("{MAX_OPEN_REQUESTS} requests are open already"),
-            ));
-        }
-        let filter = request
-            .param("notifications")
-            .and_then(|filter| filter.get("toolsListChanged"));
-        let wanted = filter.is_some_and(|value| value.node() == Node::True);
-        let tag = json!({ "io.modelcontextprotocol/subscriptionId": id });
-        let params = wanted.then(|| json!({ "_meta": tag }));
-        let announcing = self.announce(peer, move |_| params.clone());
-        peer.outbox.send(&json!({
-            "jsonrpc": "2.0",
-            "method": "notifications/subscriptions/acknowledged",
-            "params": {
-                "_meta": tag,
-                "notifications": if wanted { json!({ "toolsListChanged": true }) } else { json!({}) },
-            },
-        }));
-        let cancelled = relay::cancellation(self.relay.expect(Topic::Cancellation, peer, id));
-        let id = id.clone();
-        Ok(Outcome::later(async move {
+        let announcing = self.announce(peer, LISTS.into(), json!({}), |peer| {
+            peer.handshake().is_some()
+        });
+        let (dispatcher, peer) = (self.clone(), peer.clone());
+        async move {
             tokio::select! {
-                () = cancelled => None,
-                () = announcing => Some(Reply::Result(id, Body::Json(json!({ "resultType": "complete", "_meta": tag })))),
+                () = announcing => {}
+                () = dispatcher.follow_session(&peer) => {}
             }
-        }))
+        }
     }
 
     /// Sends a notification with `params` for each change from now until the peer or server leaves.
-    fn announce<P>(
+    fn announce(
         self: &Arc<Self>,
         peer: &Arc<Peer>,
-        params: P,
-    ) -> impl Future<Output = ()> + use<P>
-    where
-        P: Fn(&Peer) -> Option<Value>,
-    {
+        lists: Vec<Watched>,
+        params: Value,
+        is_listening: fn(&Peer) -> bool,
+    ) -> impl Future<Output = ()> + use<> {
         let (dispatcher, peer) = (self.clone(), peer.clone());
-        let mut changes = self.server.registry.version();
+        let mut changes = self.registry().version();
+        let mut known = self.registry().list_versions();
         async move {
             loop {
                 tokio::select! {
@@ -82,12 +171,47 @@ impl Dispatcher {
                     Ok(()) = changes.changed() => {}
                     () = dispatcher.parting(&peer) => return,
                 }
-                if let Some(params) = params(&peer) {
-                    let method = "notifications/tools/list_changed";
-                    peer.outbox
-                        .send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
+                let before = std::mem::replace(&mut known, dispatcher.registry().list_versions());
+                for list in &lists {
+                    if (list.version)(before) != (list.version)(known) && is_listening(&peer) {
+                        peer.outbox.notify(list.method, &params);
+                    }
                 }
             }
+        }
+    }
+
+    pub(super) fn check_readable(&self, peer: &Peer, uri: &str) -> Result<(), ToolError> {
+        let mut read = Call::resource(uri).caller(peer.caller.clone());
+        self.registry().resolve(&mut read).map(drop)
+    }
+
+    pub(super) async fn watch(&self, uris: Vec<String>) -> Result<Updates, ToolError> {
+        let mut updates = self.registry().updates().await?;
+        updates.watch(uris);
+        Ok(updates)
+    }
+
+    /// Tells the peer of each update, without end.
+    pub(super) async fn forward(&self, peer: &Peer, updates: Option<Updates>, params: &Value) {
+        let Some(mut updates) = updates else {
+            return std::future::pending().await;
+        };
+        loop {
+            let uri = updates.next().await;
+            self.report_update(peer, uri, params.clone()).await;
+        }
+    }
+
+    pub(super) async fn report_update(&self, peer: &Peer, uri: String, mut params: Value) {
+        // Updates for a client that is not reading merge, and so take no memory.
+        while peer.outbox.is_backed_up() {
+            tokio::time::sleep(BACKLOG_PAUSE).await;
+        }
+        if self.check_readable(peer, &uri).is_ok() {
+            params["uri"] = uri.into();
+            peer.outbox
+                .notify("notifications/resources/updated", &params);
         }
     }
 }

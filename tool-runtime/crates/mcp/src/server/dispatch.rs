@@ -4,34 +4,26 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::{Either, join_all, ready};
-use serde_json::{Value, json};
 use tool_runtime_core::ToolError;
 use tool_runtime_core::frontend::Answer;
 use tool_runtime_core::json::{Document, Json, Node};
-use tool_runtime_core::text::excerpt;
 
-use super::call::ToolCall;
 use super::elicitation;
 use super::fault::{Fault, FaultKind};
-use super::handshake::Handshake;
 use super::id::Id;
 use super::id_scanner::IdScanner;
 use super::peer::Peer;
 use super::relay::Topic;
 use super::reply::{Body, Outcome, Reply};
-use super::request::{self, Message, Request};
+use super::request::{Message, Request};
 use super::revision::Revision;
+use super::routes::{Incoming, Step};
 use super::state::Dispatcher;
 
 const MAX_BATCH: usize = 100;
 
 /// A transport's own check of each request, made before anything runs.
 pub(crate) type Check<'a> = &'a mut dyn FnMut(&Request<'_>) -> Result<(), Fault>;
-
-enum Step {
-    Done(Outcome),
-    Call(ToolCall),
-}
 
 impl Dispatcher {
     /// Handles one message as far as it goes without waiting.
@@ -122,73 +114,14 @@ impl Dispatcher {
     ) -> Result<Step, Fault> {
         check(request)?;
         let terms = request.terms(|| peer.handshake())?;
-        let revision = terms.revision;
-        let body = match (request.method, revision.is_modern()) {
-            ("tools/call", _) => {
-                return ToolCall::read(self, peer, id, request, terms).map(Step::Call);
-            }
-            ("tools/list", _) => {
-                let cursor = request::text("cursor", request.param("cursor"))?;
-                Body::Tools(self.listings.page(
-                    self.registry(),
-                    &peer.caller,
-                    revision,
-                    cursor,
-                    self.server.page_size,
-                )?)
-            }
-            ("server/discover", true) => Body::Json(self.discovery()),
-            ("subscriptions/listen", true) => {
-                return self.listen(peer, id, request).map(Step::Done);
-            }
-            ("initialize", false) => Body::Json(self.initialize(peer, request)),
-            ("ping", false) => Body::Json(json!({})),
-            (method, _) => {
-                let message = format!(
-                    "this server offers tools only, and has no method {:?}",
-                    excerpt(method, 60)
-                );
-                return Err(Fault::new(FaultKind::UnknownMethod(revision), message));
-            }
+        let incoming = Incoming {
+            dispatcher: self,
+            peer,
+            id,
+            request,
+            terms,
         };
-        Ok(Step::Done(Outcome::Now(Some(Reply::Result(
-            id.clone(),
-            body,
-        )))))
-    }
-
-    fn initialize(&self, peer: &Peer, request: &Request<'_>) -> Value {
-        let asked = request
-            .param("protocolVersion")
-            .and_then(Json::as_str)
-            .and_then(Revision::from_name);
-        let revision = asked
-            .filter(|asked| !asked.is_modern())
-            .unwrap_or(Revision::NEWEST_LEGACY);
-        peer.shake_hands(Handshake::new(revision, request.param("capabilities")));
-        self.introduce(json!({ "protocolVersion": revision.name(), "serverInfo": self.identity() }))
-    }
-
-    fn discovery(&self) -> Value {
-        self.introduce(json!({
-            "resultType": "complete",
-            "supportedVersions": Revision::NEWEST_FIRST.map(Revision::name),
-            "ttlMs": 0,
-            "cacheScope": "private",
-            "_meta": { "io.modelcontextprotocol/serverInfo": self.identity() },
-        }))
-    }
-
-    fn identity(&self) -> Value {
-        json!({ "name": self.server.name, "version": self.server.version })
-    }
-
-    fn introduce(&self, mut result: Value) -> Value {
-        result["capabilities"] = json!({ "tools": { "listChanged": true } });
-        if let Some(instructions) = &self.server.instructions {
-            result["instructions"] = json!(instructions);
-        }
-        result
+        incoming.route()
     }
 
     fn deliver(&self, topic: Topic, peer: &Peer, id: Option<Id>, answer: Answer) -> Outcome {

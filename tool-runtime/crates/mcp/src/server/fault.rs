@@ -1,11 +1,13 @@
 //! JSON-RPC errors: faults of the request, as opposed to failures of a tool.
 
 use serde_json::{Value, json};
-use tool_runtime_core::ToolError;
 use tool_runtime_core::frontend::InsufficientScope;
 use tool_runtime_core::text::excerpt;
+use tool_runtime_core::{ErrorKind, ToolError};
 
 use super::revision::Revision;
+
+const MAX_ECHOED_URI: usize = 2048;
 
 #[derive(Debug)]
 pub(crate) struct Fault {
@@ -28,6 +30,8 @@ pub(crate) enum FaultKind {
     /// A modern request lacks the `_meta` fields that stand in for a handshake.
     MissingMeta,
     InvalidParams,
+    /// A legacy client's read of a URI at which there is nothing.
+    ResourceNotFound,
     Internal,
     #[cfg(feature = "http")]
     HeaderMismatch,
@@ -62,6 +66,34 @@ impl Fault {
         }
     }
 
+    /// The failure of anything but a tool, since only a tool's result can say that it failed.
+    pub(super) fn of_call(error: &ToolError) -> Self {
+        let kind = match error.kind() {
+            ErrorKind::NotFound | ErrorKind::InvalidArguments => FaultKind::InvalidParams,
+            _ => FaultKind::Internal,
+        };
+        let mut data = json!({ "tool-runtime/error": error });
+        if let Some(delay) = error.retry_delay() {
+            data["tool-runtime/retryAfterMs"] = (delay.as_micros().div_ceil(1000).try_into())
+                .unwrap_or(u64::MAX)
+                .into();
+        }
+        Self::new(kind, error.to_string())
+            .with_data(data)
+            .because(error)
+    }
+
+    pub(super) fn of_read(error: &ToolError, uri: &str, revision: Revision) -> Self {
+        let mut fault = Self::of_call(error);
+        if error.kind() == ErrorKind::NotFound && !revision.is_modern() {
+            fault.kind = FaultKind::ResourceNotFound;
+        }
+        if let Some(data) = &mut fault.data {
+            data["uri"] = excerpt(uri, MAX_ECHOED_URI).into();
+        }
+        fault
+    }
+
     pub(crate) fn unsupported_version(requested: &str) -> Self {
         let (requested, supported) = (
             excerpt(requested, 40),
@@ -88,6 +120,7 @@ impl Fault {
             FaultKind::InvalidRequest => -32600,
             FaultKind::UnknownMethod(_) => -32601,
             FaultKind::MissingMeta | FaultKind::InvalidParams => -32602,
+            FaultKind::ResourceNotFound => -32002,
             FaultKind::Internal => -32603,
             #[cfg(feature = "http")]
             FaultKind::HeaderMismatch => -32020,

@@ -1,29 +1,43 @@
-//! `tools/list`, from text that is serialised once for each change of the registry.
+//! The four lists, from text that is serialised once for each change of the registry.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tool_runtime_core::{Caller, Registry, Tool};
+use serde_json::{Value, json};
+use tool_runtime_core::{Address, Caller, Definition, Registry, Tool};
 
 use super::fault::Fault;
 use super::revision::Revision;
 use super::write::put;
 use crate::Declaration;
 
-/// A cursor names the last tool seen, so it holds on any replica and across changes.
+/// A cursor names the last entry seen, so it holds on any replica and across changes.
 const CURSOR_PREFIX: &str = "after:";
 
-/// The latest listing of each era.
+/// Anything can change at any moment, and may be behind authentication.
+pub(super) const NOT_CACHEABLE: &[u8] =
+    br#","resultType":"complete","ttlMs":0,"cacheScope":"private""#;
+
+#[derive(Clone, Copy)]
+pub(super) enum List {
+    Tools,
+    Resources,
+    Templates,
+    Prompts,
+}
+
+/// The latest listing of each list, in each era.
 #[derive(Default)]
-pub(super) struct Listings([Mutex<Option<Arc<Listing>>>; 2]);
+pub(super) struct Listings([[Mutex<Option<Arc<Listing>>>; 2]; 4]);
 
 struct Listing {
+    list: List,
     version: u64,
     modern: bool,
     /// Every declaration, each followed by a comma.
     json: Vec<u8>,
-    /// Each tool and its place in `json`, sorted by name. A page has those that its caller may use.
+    /// Each tool and its place in `json`, sorted by name or URI. A page has those that its caller may use.
     tools: Vec<(Tool, Range<usize>)>,
 }
 
@@ -37,18 +51,19 @@ pub(crate) struct Page {
 impl Listings {
     pub(super) fn page(
         &self,
+        list: List,
         registry: &Registry,
         caller: &Caller,
         revision: Revision,
         cursor: Option<&str>,
         size: usize,
     ) -> Result<Page, Fault> {
-        let listing = self.current(registry, revision.is_modern());
+        let listing = self.current(list, registry, revision.is_modern());
         let start = match cursor.map(|cursor| cursor.strip_prefix(CURSOR_PREFIX)) {
             None => 0,
             Some(Some(last)) => listing
                 .tools
-                .partition_point(|(tool, _)| tool.name() <= last),
+                .partition_point(|(tool, _)| tool.definition().key() <= last),
             Some(None) => {
                 return Err(Fault::invalid_params(
                     "`cursor` is not one that this server gave out",
@@ -68,7 +83,7 @@ impl Listings {
         let next_cursor = seen
             .next()
             .and(last)
-            .map(|last| format!("{CURSOR_PREFIX}{}", last.name()));
+            .map(|last| format!("{CURSOR_PREFIX}{}", last.definition().key()));
         Ok(Page {
             listing,
             stretches,
@@ -76,33 +91,36 @@ impl Listings {
         })
     }
 
-    fn current(&self, registry: &Registry, modern: bool) -> Arc<Listing> {
+    fn current(&self, list: List, registry: &Registry, modern: bool) -> Arc<Listing> {
         // Read before the tools, so that a change in between makes the listing stale, not wrong.
         let version = *registry.version().borrow();
-        let mut latest = self.0[usize::from(modern)].lock();
+        let mut latest = self.0[list as usize][usize::from(modern)].lock();
         latest.take_if(|listing| listing.version != version);
         latest
-            .get_or_insert_with(|| Arc::new(Listing::new(registry, version, modern)))
+            .get_or_insert_with(|| Arc::new(Listing::new(list, registry, version, modern)))
             .clone()
     }
 }
 
 impl Listing {
-    fn new(registry: &Registry, version: u64, modern: bool) -> Self {
+    fn new(list: List, registry: &Registry, version: u64, modern: bool) -> Self {
         let declare = if modern {
             Declaration::new
         } else {
             Declaration::portable
         };
         let (mut json, mut tools) = (Vec::new(), Vec::new());
-        let registered = registry.list();
-        for tool in &registered {
+        for tool in &list.entries(registry) {
             let start = json.len();
-            put(&mut json, &declare(tool.definition()));
+            match list {
+                List::Tools => put(&mut json, &declare(tool.definition())),
+                _ => put(&mut json, &describe(tool.definition())),
+            }
             json.push(b',');
             tools.push((tool.clone(), start..json.len()));
         }
         Self {
+            list,
             version,
             modern,
             json,
@@ -113,8 +131,10 @@ impl Listing {
 
 impl Page {
     pub(super) fn write(&self, out: &mut Vec<u8>) {
-        let Listing { modern, json, .. } = &*self.listing;
-        out.extend_from_slice(br#"{"tools":["#);
+        let Listing {
+            list, modern, json, ..
+        } = &*self.listing;
+        out.extend_from_slice(list.opening());
         // Room for the closing fields too, or they would copy the whole list again.
         out.reserve(self.stretches.iter().map(Range::len).sum::<usize>() + 256);
         for stretch in &self.stretches {
@@ -127,9 +147,72 @@ impl Page {
             put(out, cursor);
         }
         if *modern {
-            // A tool can be registered at any moment, and the list may be behind authentication.
-            out.extend_from_slice(br#","resultType":"complete","ttlMs":0,"cacheScope":"private""#);
+            out.extend_from_slice(NOT_CACHEABLE);
         }
         out.push(b'}');
     }
+}
+
+impl List {
+    fn entries(self, registry: &Registry) -> Vec<Tool> {
+        let resources = |are_templates: bool| {
+            let mut all = registry.resources();
+            all.retain(|tool| is_template(tool.definition()) == are_templates);
+            all
+        };
+        match self {
+            Self::Tools => registry.list(),
+            Self::Resources => resources(false),
+            Self::Templates => resources(true),
+            Self::Prompts => registry.prompts(),
+        }
+    }
+
+    fn opening(self) -> &'static [u8] {
+        match self {
+            Self::Tools => br#"{"tools":["#,
+            Self::Resources => br#"{"resources":["#,
+            Self::Templates => br#"{"resourceTemplates":["#,
+            Self::Prompts => br#"{"prompts":["#,
+        }
+    }
+}
+
+fn is_template(resource: &Definition) -> bool {
+    resource.key().contains('{')
+}
+
+/// MCP's `Resource`, `ResourceTemplate` or `Prompt`.
+fn describe(definition: &Definition) -> Value {
+    let mut entry = json!({
+        "name": definition.name,
+        "title": definition.title,
+        "description": definition.description,
+        "icons": definition.icon.as_ref().map(|src| [json!({ "src": src })]),
+        "_meta": (!definition.meta.is_empty()).then_some(&definition.meta),
+    });
+    if let Address::Resource { uri, mime_type } = &definition.address {
+        entry[if is_template(definition) {
+            "uriTemplate"
+        } else {
+            "uri"
+        }] = json!(uri);
+        entry["mimeType"] = json!(mime_type);
+    } else {
+        let arguments = definition.arguments().map(|(name, schema, is_required)| {
+            let description = &schema["description"];
+            without_nulls(
+                json!({ "name": name, "description": description, "required": is_required }),
+            )
+        });
+        entry["arguments"] = arguments.collect();
+    }
+    without_nulls(entry)
+}
+
+fn without_nulls(mut object: Value) -> Value {
+    if let Value::Object(members) = &mut object {
+        members.retain(|_, value| !value.is_null());
+    }
+    object
 }

@@ -5,12 +5,14 @@
 
 mod call;
 mod changes;
+mod completion;
 mod dispatch;
 mod elicitation;
 mod fault;
 mod handshake;
 mod id;
 mod id_scanner;
+mod introduction;
 mod legacy_user;
 mod listing;
 mod peer;
@@ -18,8 +20,10 @@ mod relay;
 mod reply;
 mod request;
 mod revision;
+mod routes;
 mod settings;
 mod state;
+mod subscriptions;
 mod tokens;
 mod write;
 

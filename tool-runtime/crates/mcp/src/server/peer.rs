@@ -2,6 +2,7 @@
 
 use parking_lot::Mutex;
 use serde::Serialize;
+use serde_json::{Value, json};
 use tokio::sync::{Notify, SetOnce};
 use tool_runtime_core::Caller;
 
@@ -56,6 +57,10 @@ pub(crate) struct Outbox {
 impl Outbox {
     pub(super) fn send(&self, message: &impl Serialize) {
         self.send_with(|out| put(out, message));
+    }
+
+    pub(super) fn notify(&self, method: &str, params: &Value) {
+        self.send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
     }
 
     pub(crate) fn send_with(&self, write: impl FnOnce(&mut Vec<u8>)) {

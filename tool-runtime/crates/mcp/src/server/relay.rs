@@ -120,7 +120,7 @@ impl Relay {
         let Some(shared) = &self.shared else {
             return Ok(());
         };
-        for address in shared.outstanding().await? {
+        for address in shared.outstanding("").await? {
             let is_ours = self.expected.lock().contains_key(&address);
             if is_ours && let Some(answer) = shared.redeem(&address).await? {
                 self.hand_over(&address, answer);

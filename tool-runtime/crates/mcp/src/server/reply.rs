@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 use tool_runtime_core::json::write_string;
-use tool_runtime_core::{Actions, BoxFuture, Content, Output, ToolError};
+use tool_runtime_core::{Actions, BoxFuture, Content, Output, PromptMessage, ToolError};
 
 use super::fault::{Fault, FaultKind};
 use super::id::Id;
-use super::listing::Page;
+use super::listing::{NOT_CACHEABLE, Page};
 use super::revision::Revision;
 use super::write::put;
 
@@ -19,7 +19,9 @@ pub(crate) enum Reply {
 
 pub(crate) enum Body {
     Json(Value),
-    Tools(Page),
+    Page(Page),
+    Contents(Revision, Output),
+    Messages(Revision, Output),
     Call(Revision, Result<Output, ToolError>),
 }
 
@@ -47,10 +49,13 @@ impl Reply {
         }
     }
 
-    /// The bytes of the tool's result in it, if any.
+    /// The bytes of the call's result in it, if any.
     pub(super) fn result_bytes(&self) -> usize {
         match self {
-            Self::Result(_, Body::Call(_, Ok(output))) => output.size(),
+            Self::Result(
+                _,
+                Body::Call(_, Ok(output)) | Body::Contents(_, output) | Body::Messages(_, output),
+            ) => output.size(),
             _ => 0,
         }
     }
@@ -78,7 +83,9 @@ impl Reply {
                 out.extend_from_slice(br#","result":"#);
                 match body {
                     Body::Json(result) => put(out, result),
-                    Body::Tools(page) => page.write(out),
+                    Body::Page(page) => page.write(out),
+                    Body::Contents(revision, output) => write_contents(out, *revision, output),
+                    Body::Messages(revision, output) => write_messages(out, *revision, output),
                     Body::Call(revision, outcome) => write_call(out, *revision, outcome),
                 }
                 out.push(b'}');
@@ -99,6 +106,40 @@ impl Reply {
             }
         }
     }
+}
+
+fn write_contents(out: &mut Vec<u8>, revision: Revision, output: &Output) {
+    out.extend_from_slice(br#"{"contents":["#);
+    for contents in output.resources() {
+        put(out, contents);
+        out.push(b',');
+    }
+    out.pop_if(|last| *last == b',');
+    out.push(b']');
+    if revision.is_modern() {
+        out.extend_from_slice(NOT_CACHEABLE);
+    }
+    out.push(b'}');
+}
+
+fn write_messages(out: &mut Vec<u8>, revision: Revision, output: &Output) {
+    out.extend_from_slice(br#"{"messages":"#);
+    if !revision.has_audio()
+        && let Ok(mut messages) = output.parse::<Vec<PromptMessage>>()
+    {
+        for message in &mut messages {
+            if let Content::Audio { .. } = message.content {
+                message.content = Content::text(message.content.to_text());
+            }
+        }
+        put(out, &messages);
+    } else {
+        out.extend_from_slice(output.json().as_bytes());
+    }
+    if revision.is_modern() {
+        out.extend_from_slice(br#","resultType":"complete""#);
+    }
+    out.push(b'}');
 }
 
 fn write_call(out: &mut Vec<u8>, revision: Revision, outcome: &Result<Output, ToolError>) {

@@ -1,11 +1,13 @@
 //! Reads the JSON-RPC envelope of a parsed message.
 
+use tool_runtime_core::Caller;
 use tool_runtime_core::json::{Json, Node};
 use tool_runtime_core::text::excerpt;
 
 use super::fault::{Fault, FaultKind};
 use super::handshake::Handshake;
 use super::id::{Id, MAX_ID_BYTES};
+use super::peer::Peer;
 use super::revision::Revision;
 
 const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
@@ -60,6 +62,7 @@ impl<'a> Message<'a> {
 pub(crate) struct Request<'a> {
     pub(crate) method: &'a str,
     pub(crate) name: Option<&'a str>,
+    uri: Option<Json<'a>>,
     pub(crate) arguments: Option<Json<'a>>,
     pub(super) request_state: Option<&'a str>,
     pub(crate) meta: Meta<'a>,
@@ -80,11 +83,14 @@ impl<'a> Request<'a> {
         if params.is_some_and(|params| !matches!(params.node(), Node::Object(_) | Node::Null)) {
             return Err(Fault::invalid_params("`params` must be an object"));
         }
-        let [name, arguments, meta, request_state] =
-            pick(params, ["name", "arguments", "_meta", "requestState"])?;
+        let [name, arguments, meta, request_state, uri] = pick(
+            params,
+            ["name", "arguments", "_meta", "requestState", "uri"],
+        )?;
         Ok(Self {
             method,
             name: text("name", name)?,
+            uri,
             arguments,
             request_state: text("requestState", request_state)?,
             meta: meta.map_or_else(|| Ok(Meta::default()), Meta::read)?,
@@ -94,6 +100,17 @@ impl<'a> Request<'a> {
 
     pub(super) fn param(&self, key: &str) -> Option<Json<'a>> {
         self.params?.get(key)
+    }
+
+    pub(crate) fn uri(&self) -> Result<&'a str, Fault> {
+        let missing = || Fault::invalid_params(format!("`{}` needs a `uri`", self.method));
+        text("uri", self.uri)?.ok_or_else(missing)
+    }
+
+    /// The peer's caller, in the session that this request names.
+    #[inline]
+    pub(super) fn caller(&self, peer: &Peer) -> Caller {
+        (self.meta.session.into_iter()).fold(peer.caller.clone(), Caller::session)
     }
 
     /// The terms on which to serve this request: its own if it is modern, else the handshake's.

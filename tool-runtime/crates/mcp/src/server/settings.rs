@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tool_runtime_core::{Caller, Registry};
 
-/// An MCP server for a registry's tools, ready to be put on a transport.
+/// An MCP server for a registry's tools, resources and prompts, ready to be put on a transport.
 ///
 /// It speaks revision 2026-07-28 and the four before it, and follows the registry as tools are
 /// registered and unregistered.
@@ -57,9 +57,9 @@ impl Server {
         self
     }
 
-    /// Sets how many tools one `tools/list` page holds. 1,000 by default.
-    pub fn page_size(mut self, tools: usize) -> Self {
-        self.page_size = tools.max(1);
+    /// Sets how many entries one page of a list holds. 1,000 by default.
+    pub fn page_size(mut self, entries: usize) -> Self {
+        self.page_size = entries.max(1);
         self
     }
 

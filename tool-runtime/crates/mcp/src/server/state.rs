@@ -14,6 +14,7 @@ use super::listing::Listings;
 use super::peer::Peer;
 use super::relay::Relay;
 use super::settings::Server;
+use super::subscriptions::Subscriptions;
 
 /// What a message may hold besides its arguments.
 const ENVELOPE_BYTES: usize = 64 << 10;
@@ -26,6 +27,7 @@ pub(crate) struct Dispatcher {
     pub(super) server: Server,
     pub(super) relay: Arc<Relay>,
     pub(super) suspended: SuspendedCalls,
+    pub(super) subscriptions: Subscriptions,
     pub(super) listings: Listings,
     /// Results that are waiting for the rest of their batch.
     pub(super) batched_bytes: FairShare,
@@ -46,6 +48,7 @@ impl Dispatcher {
                 (replicated && store.is_durable()).then(|| store.clone()),
             )),
             suspended: SuspendedCalls::new(store.clone()),
+            subscriptions: Subscriptions::new(replicated.then(|| store.clone())),
             batched_bytes: FairShare::new(
                 MAX_BATCHED_BYTES.max(server.registry.limits().result_bytes),
             ),

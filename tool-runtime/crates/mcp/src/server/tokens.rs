@@ -63,18 +63,19 @@ impl Tokens {
         Ok(stored.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
     }
 
-    /// The tokens that any replica has issued and none has redeemed.
-    pub(super) async fn outstanding(&self) -> Result<Vec<String>, ToolError> {
+    /// The tokens that any replica has issued and none has redeemed, of those that begin with
+    /// `start`, and without it.
+    pub(super) async fn outstanding(&self, start: &str) -> Result<Vec<String>, ToolError> {
         let nobody = Some(String::new());
         let filter = Filter {
             app: nobody.clone(),
             user: nobody.clone(),
             session: nobody,
             kind: Some(Kind::Ticket),
-            prefix: self.prefix.to_owned(),
+            prefix: self.key(start),
         };
         let entries = self.store.list(&filter).await?.into_iter();
-        let token = |name: &str| name[self.prefix.len()..].to_owned();
+        let token = |name: &str| name[filter.prefix.len()..].to_owned();
         Ok(entries.map(|entry| token(&entry.key.name)).collect())
     }
 
