@@ -86,6 +86,48 @@ fn the_python_client_is_held_to_its_scopes_and_fills_in_the_form() {
 }
 
 #[test]
+#[ignore = "needs Node: run .ci/suites/mcp.sh"]
+fn the_typescript_client_reads_prompts_completes_and_subscribes() {
+    run_client(
+        "node",
+        &[
+            "--test",
+            "--test-timeout=60000",
+            "tracker-resources.test.js",
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs Python's mcp package: run .ci/suites/mcp.sh"]
+fn the_python_client_reads_prompts_completes_and_subscribes() {
+    run_client("python", &["tracker_resources.py"]);
+}
+
+#[test]
+fn an_issue_is_a_resource_and_the_subject_of_a_prompt() {
+    let folder = TempDir::new().unwrap();
+    let issue = call(&folder, "create_issue", json!({ "title": "Typo" })).unwrap();
+    assert_eq!(run(&folder, &["read", "issue://1"]).unwrap(), issue);
+    assert_eq!(
+        run(&folder, &["read", "issues://open"]).unwrap(),
+        json!([issue])
+    );
+    assert!(
+        run(&folder, &["read", "issue://2"])
+            .unwrap_err()
+            .contains("not_found")
+    );
+    let messages = run(&folder, &["prompt", "summarise", r#"{"id": 1}"#]).unwrap();
+    assert!(
+        messages[0]["content"]["text"]
+            .as_str()
+            .unwrap()
+            .contains("# Typo")
+    );
+}
+
+#[test]
 fn bad_input_is_refused_and_deleting_needs_consent() {
     let folder = TempDir::new().unwrap();
     let long = call(&folder, "create_issue", json!({ "title": "x".repeat(201) }));

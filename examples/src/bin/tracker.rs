@@ -5,6 +5,8 @@
 //! tracker call create_issue '{"title": "Login fails on Safari", "priority": "high"}'
 //! tracker call search_issues '{"text": "safari"}'
 //! tracker call triage_issue '{"id": 1}'
+//! tracker read issue://1
+//! tracker prompt summarise '{"id": 1, "tone": "casual"}'
 //! tracker serve
 //! tracker serve --http 8080 --oauth-issuer https://login.example.com --public-url https://tracker.example.com
 //! ```
@@ -94,6 +96,19 @@ fn found(id: u32, issue: sqlx::Result<Option<Issue>>) -> Result<Issue, ToolError
     issue.ok_or_else(|| ToolError::not_found(format!("there is no issue {id}")))
 }
 
+/// Subscribers hear of it only if the call succeeds.
+fn announce_change(id: u32, ctx: &ToolContext) {
+    ctx.resource_updated(format!("issue://{id}"));
+    ctx.resource_updated("issues://open");
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Tone {
+    Casual,
+    Formal,
+}
+
 struct Tracker {
     options: SqliteConnectOptions,
     pool: OnceCell<SqlitePool>,
@@ -139,7 +154,9 @@ impl Tracker {
         title: &str,
         #[arg(max_len = 10_000, default)] body: &str,
         #[arg(default)] priority: Priority,
+        ctx: &ToolContext,
     ) -> Result<Issue, ToolError> {
+        ctx.resource_updated("issues://open");
         sqlx::query("INSERT INTO issues (title, body, priority) VALUES (?, ?, ?) RETURNING *")
             .bind(title)
             .bind(body)
@@ -207,6 +224,7 @@ impl Tracker {
     ) -> Result<Issue, ToolError> {
         let title = self.get_issue(id).await?.title;
         let triage: Triage = ctx.ask(format!("How urgent is {title:?}?")).await?;
+        announce_change(id, ctx);
         let update =
             "UPDATE issues SET priority = ?, is_open = is_open AND NOT ? WHERE id = ? RETURNING *";
         let update = sqlx::query(update)
@@ -225,7 +243,12 @@ impl Tracker {
         open_world = false,
         scopes("issues:write")
     )]
-    async fn close_issue(&self, #[arg(min = 1)] id: u32) -> Result<Issue, ToolError> {
+    async fn close_issue(
+        &self,
+        #[arg(min = 1)] id: u32,
+        ctx: &ToolContext,
+    ) -> Result<Issue, ToolError> {
+        announce_change(id, ctx);
         let update = sqlx::query("UPDATE issues SET is_open = 0 WHERE id = ? RETURNING *")
             .bind(id)
             .try_map(Issue::from_row);
@@ -239,11 +262,59 @@ impl Tracker {
         open_world = false,
         scopes("issues:write")
     )]
-    async fn delete_issue(&self, #[arg(min = 1)] id: u32) -> Result<Issue, ToolError> {
+    async fn delete_issue(
+        &self,
+        #[arg(min = 1)] id: u32,
+        ctx: &ToolContext,
+    ) -> Result<Issue, ToolError> {
+        announce_change(id, ctx);
         let delete = sqlx::query("DELETE FROM issues WHERE id = ? RETURNING *")
             .bind(id)
             .try_map(Issue::from_row);
         found(id, delete.fetch_optional(self.database().await?).await)
+    }
+
+    /// One issue.
+    #[resource("issue://{id}", scopes("issues:read"))]
+    async fn issue(
+        &self,
+        #[arg(min = 1, complete = Self::ids)] id: u32,
+    ) -> Result<Issue, ToolError> {
+        self.get_issue(id).await
+    }
+
+    /// The newest hundred open issues.
+    #[resource("issues://open", scopes("issues:read"))]
+    async fn open_issues(&self) -> Result<Vec<Issue>, ToolError> {
+        self.search_issues(None, Some(true), 100).await
+    }
+
+    /// Asks for a summary of an issue.
+    #[prompt(title = "Summarise an issue", scopes("issues:read"))]
+    async fn summarise(
+        &self,
+        #[arg(min = 1, complete = Self::ids)] id: u32,
+        tone: Option<Tone>,
+    ) -> Result<String, ToolError> {
+        let Issue { title, body, .. } = self.get_issue(id).await?;
+        let reader = match tone {
+            Some(Tone::Casual) => "a teammate",
+            Some(Tone::Formal) | None => "a customer",
+        };
+        Ok(format!(
+            "Summarise this issue for {reader}.\n\n# {title}\n{body}"
+        ))
+    }
+
+    /// The ids that start with what has been typed, newest first.
+    async fn ids(&self, typed: &str) -> Result<Vec<u32>, ToolError> {
+        sqlx::query_scalar(
+            "SELECT id FROM issues WHERE instr(id, ?) = 1 ORDER BY id DESC LIMIT 100",
+        )
+        .bind(typed)
+        .fetch_all(self.database().await?)
+        .await
+        .map_err(database_error)
     }
 }
 
