@@ -1,6 +1,6 @@
 //! The workloads as annotated functions, with the same constraints as their argument structs.
 
-use tool_runtime::{RegistryBuilder, ToolContext, ToolError, tool};
+use tool_runtime::{RegistryBuilder, ToolContext, ToolError, prompt, resource, tool};
 use workloads::{Add, Customer, Invoice, Line, Order, Priority, Total};
 
 pub fn builder() -> RegistryBuilder {
@@ -60,4 +60,16 @@ async fn add_and_count(a: i64, b: i64, ctx: &mut ToolContext) -> Result<Total, T
 #[tool]
 async fn read_text() -> String {
     workloads::text()
+}
+
+/// The sum of two integers.
+#[resource("sum://{a}/{b}")]
+async fn sum(a: i64, b: i64) -> Total {
+    Add { a, b }.run()
+}
+
+/// Asks how to add two integers.
+#[prompt]
+async fn explain_sum(a: i64, b: i64) -> String {
+    format!("Explain how to add {a} and {b}.")
 }

@@ -5,8 +5,12 @@ use std::sync::{Arc, Mutex};
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{
+    GetPromptRequestParams, GetPromptResponse, GetPromptResult, PromptMessage,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents, Role,
+};
 use rmcp::service::RequestContext;
-use rmcp::{Json, RoleServer, ServerHandler, tool, tool_handler, tool_router};
+use rmcp::{ErrorData, Json, RoleServer, ServerHandler, tool, tool_handler, tool_router};
 use workloads::{Add, Invoice, Order, Total};
 
 #[derive(Clone)]
@@ -70,4 +74,40 @@ impl RmcpTools {
 }
 
 #[tool_handler(router = self.router)]
-impl ServerHandler for RmcpTools {}
+impl ServerHandler for RmcpTools {
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let operands = || {
+            let (a, b) = request.uri.strip_prefix("sum://")?.split_once('/')?;
+            Some((a.parse().ok()?, b.parse().ok()?))
+        };
+        let (a, b) =
+            operands().ok_or_else(|| ErrorData::resource_not_found("no such sum", None))?;
+        let text = serde_json::to_string(&Add { a, b }.run()).unwrap();
+        Ok(ReadResourceResult::new(vec![ResourceContents::text(text, request.uri)]).into())
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let operand = |name: &str| -> Option<i64> {
+            request
+                .arguments
+                .as_ref()?
+                .get(name)?
+                .as_str()?
+                .parse()
+                .ok()
+        };
+        let (a, b) = (operand("a").zip(operand("b")))
+            .filter(|_| request.name == "explain_sum")
+            .ok_or_else(|| ErrorData::invalid_params("no such prompt", None))?;
+        let text = format!("Explain how to add {a} and {b}.");
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
+    }
+}

@@ -53,6 +53,23 @@ impl Request {
         }
     }
 
+    pub fn read(uri: &'static str, expected: &'static str) -> Self {
+        Self {
+            method: "resources/read",
+            tool: Some(uri),
+            params: Some(format!(r#""uri":"{uri}""#)),
+            expected,
+        }
+    }
+
+    pub fn prompt(name: &'static str, arguments: &str, expected: &'static str) -> Self {
+        Self {
+            method: "prompts/get",
+            expected,
+            ..Self::call(name, arguments)
+        }
+    }
+
     pub fn list() -> Self {
         Self {
             method: "tools/list",

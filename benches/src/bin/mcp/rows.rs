@@ -31,6 +31,8 @@ pub enum Transport {
 pub enum Setup {
     /// The workloads' tools.
     Plain,
+    /// As `Plain`, for the resource and the prompt, which turbomcp's server lacks.
+    Library,
     /// A check runs before each call.
     Hook,
     /// Each call is logged.
@@ -55,6 +57,8 @@ pub fn all() -> Vec<Row> {
     let [context, counter] = ["add_in_context", "add_and_count"]
         .map(|tool| Request::call(tool, &workloads[0].arguments));
     let text = Request::call("read_text", "{}").expecting("The end.");
+    let read = Request::read("sum://20/22", r#"total\":42"#);
+    let prompt = Request::prompt("explain_sum", r#"{"a":"20","b":"22"}"#, "20 and 22");
     let list = Request::list();
     let goal = |must, aim| Some(Goal { must, aim });
     #[rustfmt::skip]
@@ -68,6 +72,8 @@ pub fn all() -> Vec<Row> {
         ("stdio, --log info",           stdio,     Setup::Log,          &small,   goal(3.0, 5.0)),
         ("stdio, a counter in memory",  stdio,     Setup::Plain,        &counter, goal(3.0, 4.0)),
         ("stdio, returns 100 KB",       stdio,     Setup::Plain,        &text,    goal(2.0, 3.0)),
+        ("stdio, a resource",           stdio,     Setup::Library,      &read,    goal(5.0, 8.0)),
+        ("stdio, a prompt",             stdio,     Setup::Library,      &prompt,  goal(5.0, 8.0)),
         ("stdio, list of 200",          stdio,     Setup::ListingMany,  &list,    goal(5.0, 8.0)),
         ("start to first list of 200",  singly,    Setup::StartingMany, &list,    goal(1.0, 1.5)),
         ("HTTP, small",                 http,      Setup::Plain,        &small,   goal(2.0, 2.5)),
