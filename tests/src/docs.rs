@@ -37,6 +37,9 @@ mod cli {}
 #[doc = include_str!("../../docs/mcp.md")]
 mod mcp {}
 
+#[doc = include_str!("../../docs/resources.md")]
+mod resources {}
+
 #[doc = include_str!("../../docs/providers.md")]
 mod providers {}
 

@@ -25,11 +25,11 @@ pub struct Options {
     #[arg(long, global = true, value_name = "FILE", help_heading = TOOLS)]
     import: Vec<std::path::PathBuf>,
 
-    /// Consent to whatever this one call asks, unless a person must see it (`call` only)
+    /// Consent to whatever this one call asks, unless a person must see it (`call`, `read`, `prompt`)
     #[arg(long, short, global = true, help_heading = CONSENT)]
     pub(super) yes: bool,
 
-    /// Consent to exactly the terms that a denied call printed with this token (`call` only)
+    /// Consent to exactly the terms that a denied call printed with this token (`call`, `read`, `prompt`)
     #[arg(long, global = true, value_name = "TOKEN", help_heading = CONSENT)]
     pub(super) confirm: Vec<String>,
 
@@ -152,13 +152,13 @@ impl Options {
     pub(super) fn refuse_call_options(&self) -> Result<(), Failure> {
         let message = match self {
             Self { yes: true, .. } => {
-                "`--yes` is for `call` only; to approve a tool in advance, use `--approve NAME`"
+                "`--yes` is for `call`, `read` and `prompt` only; to approve a tool in advance, use `--approve NAME`"
             }
             Self {
                 idempotency_key: Some(_),
                 ..
             } => "`--idempotency-key` is for `call` only",
-            _ if !self.confirm.is_empty() => "`--confirm` is for `call` only",
+            _ if !self.confirm.is_empty() => "`--confirm` is for `call`, `read` and `prompt` only",
             _ => return Ok(()),
         };
         Err(Failure::Usage(message.into()))
