@@ -23,7 +23,7 @@ impl ToolContext {
     /// The address must grant nothing by itself: the page has to check who its visitor is.
     ///
     /// # Errors
-    /// As for [`ask`](Self::ask), and when `url` is not a plain web address.
+    /// As for [`ask`](Self::ask), and when `url` is not a plain web address or holds a secret argument.
     pub async fn ask_to_open(
         &self,
         message: impl Into<String>,
@@ -34,9 +34,10 @@ impl ToolContext {
             message: self.run.without_secrets(message.into()),
             url: url.into(),
         };
-        if !is_plain_web_address(&request.url) {
+        let has_secret = self.run.without_secrets(request.url.clone()) != request.url;
+        if has_secret || !is_plain_web_address(&request.url) {
             let message = format!(
-                "{} cannot send the user to that page: it takes an http(s) address in ASCII, without spaces or a login",
+                "{} cannot send the user to that page: it takes an http(s) address in ASCII, without spaces, a login or a secret",
                 request.tool
             );
             return Err(self.run.at_question(ToolError::failed(message)));
