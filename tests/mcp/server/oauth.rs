@@ -212,6 +212,26 @@ fn a_call_that_lacks_a_scope_is_challenged_for_it() {
 }
 
 #[test]
+fn a_resource_or_a_prompt_is_challenged_for_as_a_tool_is() {
+    let issuer = Issuer::start();
+    let mut command = Web::command(&["--oauth-issuer", &issuer.url, "--public-url", AUDIENCE]);
+    let web = Web::at(command.env("FIXTURE_LIBRARY", "1"));
+    let token = |scope| signed(0, 0, &issuer.claims("scope", json!(scope)));
+    let prompt = json!({ "name": "test_private_prompt", "arguments": { "arg1": "", "arg2": "" } });
+    for message in [
+        request(1, "resources/read", json!({ "uri": "test://private" })),
+        request(1, "prompts/get", prompt),
+    ] {
+        for message in [message.clone().modern(), message] {
+            let (status, challenge, _) = post(&web, &token("audit:read"), &message);
+            assert!(status == 403 && challenge.contains(r#"scope="private:read""#));
+            let (_, _, reply) = post(&web, &token("private:read"), &message);
+            assert!(reply.to_string().contains("Private."), "{reply}");
+        }
+    }
+}
+
+#[test]
 fn a_new_key_is_fetched_but_unknown_ones_do_not_flood_the_issuer() {
     let issuer = Issuer::start();
     let (web, claims) = (issuer.server(), issuer.claims("scope", json!("")));
