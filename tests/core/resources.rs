@@ -1,6 +1,7 @@
 //! Resources, prompts and completions, through the registry.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -34,6 +35,10 @@ fn with(tools: impl IntoIterator<Item = Tool>) -> RegistryBuilder {
 
 fn object(properties: Value) -> Value {
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
+}
+
+fn secret() -> Value {
+    json!({ "type": "string", "writeOnly": true })
 }
 
 async fn read_json(registry: &Registry, uri: &str) -> Result<Value, ToolError> {
@@ -122,6 +127,12 @@ fn faulty_addresses_fail_the_build() {
     let completion = |of, argument| echo(Definition::completion(of, argument));
     for (tools, cause) in [
         (vec![echo(at("notes/{id}"))], "scheme"),
+        (
+            vec![echo(
+                at("a://{key}").with_input_schema(object(json!({ "key": secret() }))),
+            )],
+            "a secret",
+        ),
         (vec![echo(at("a://{id"))], "not closed"),
         (vec![echo(at("a://id}"))], "has no `{`"),
         (vec![echo(at("a://{x}{y}"))], "between"),
@@ -298,4 +309,42 @@ async fn subscribers_hear_of_calls_that_succeed() {
         registry.resource_updated("a://unwatched").await.unwrap();
     }
     assert_eq!(updates.next().await, "a://done");
+}
+
+#[tokio::test]
+async fn a_completion_is_not_given_secrets() {
+    let schema = object(json!({ "key": secret(), "team": {}, "city": {} }));
+    let keys = async |given: BTreeMap<String, String>| {
+        Ok::<_, ToolError>(Vec::from_iter(given.into_keys()))
+    };
+    let keys = Tool::from_fn(Definition::completion("visit", "city"), keys).unwrap();
+    let visit = giving(
+        Definition::prompt("visit", "Plans.").with_input_schema(schema),
+        "",
+    );
+    let registry = with([visit, keys]).build().unwrap();
+    let known = BTreeMap::from([("key", "hunter2"), ("team", "red")]);
+    let given = registry
+        .complete("visit", "city", &known, &Caller::new())
+        .await;
+    assert_eq!(given.unwrap(), ["city", "team"]);
+}
+
+#[tokio::test]
+async fn an_update_ends_what_is_cached() {
+    let policy = Policy {
+        cache: Some(Duration::from_secs(600)),
+        ..Policy::default()
+    };
+    let reads = AtomicU32::new(0);
+    let counter = Tool::from_fn(at("a://count").with_policy(policy), move |_: Value| {
+        std::future::ready(Ok::<_, ToolError>(reads.fetch_add(1, Ordering::Relaxed)))
+    });
+    let registry = with([counter.unwrap()]).build().unwrap();
+    for expected in [0, 1] {
+        for _ in 0..2 {
+            assert_eq!(read_json(&registry, "a://count").await.unwrap(), expected);
+        }
+        registry.resource_updated("a://count").await.unwrap();
+    }
 }

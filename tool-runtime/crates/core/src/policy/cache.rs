@@ -7,8 +7,9 @@ use std::time::Duration;
 use crate::context::Caller;
 use crate::output::Output;
 use crate::platform::Instant;
+use crate::store::Store;
 use crate::sync::locked;
-use crate::tool::ContextUse;
+use crate::tool::{ContextUse, Tool};
 
 const MAX_ENTRIES: usize = 1024;
 const MAX_BYTES: usize = 16 << 20;
@@ -35,8 +36,14 @@ impl Cache {
     }
 
     /// A tool with a context can see its session, agent, invocation and scopes, so its result is kept for them alone.
-    pub(super) fn key(caller: &Caller, context_use: ContextUse, arguments: &str) -> Arc<str> {
-        let seen = (context_use != ContextUse::None).then(|| {
+    pub(super) fn key(caller: &Caller, tool: &Tool, arguments: &str, store: &Store) -> Arc<str> {
+        // A subscriber that is told of an update must not then read what came before it.
+        let updates = tool
+            .definition()
+            .address
+            .uri()
+            .map(|_| store.updates_heard());
+        let seen = (tool.context_use() != ContextUse::None).then(|| {
             (
                 caller.session_id(),
                 caller.agent_name(),
@@ -44,7 +51,11 @@ impl Cache {
                 caller.granted(),
             )
         });
-        format!("{:?}{arguments}", (caller.app_id(), caller.user_id(), seen)).into()
+        format!(
+            "{:?}{arguments}",
+            (caller.app_id(), caller.user_id(), seen, updates)
+        )
+        .into()
     }
 
     pub(super) fn get(&self, key: &str) -> Option<Output> {

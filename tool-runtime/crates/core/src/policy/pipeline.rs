@@ -312,7 +312,12 @@ impl Pipeline<'_> {
             recorded.map_err(Failure::Ended)?;
         }
         let cache = cache.as_ref().map(|cache| {
-            let key = Cache::key(caller, tool.context_use(), self.canonical_arguments());
+            let key = Cache::key(
+                caller,
+                tool,
+                self.canonical_arguments(),
+                &self.environment.store,
+            );
             (cache, key)
         });
         if let Some(output) = cache.as_ref().and_then(|(cache, key)| cache.get(key)) {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::resources::{List, Target, strings};
 use super::{Call, Registry};
+use crate::arguments::Arguments;
 use crate::context::Caller;
 use crate::error::{ErrorKind, ToolError, excerpt};
 use crate::json::{Document, Json, MAX_NESTING, Node};
@@ -61,7 +62,13 @@ impl Registry {
         let others = (arguments.iter().map(|(name, value)| (*name, *value)))
             .filter(|(name, value)| *name != argument && !value.is_empty());
         let given = others.chain([(argument, typed)]);
-        let mut call = Call::new(of, strings(given.filter(|(name, _)| takes(name))));
+        // Nothing marks a secret as one in the completion's own call, where hooks and spans see it.
+        let is_secret = |pair| {
+            let alone = strings([pair].into_iter());
+            target.tool.secrets(Arguments::new(&alone), None).is_some()
+        };
+        let given = given.filter(|&(name, value)| takes(name) && !is_secret((name, value)));
+        let mut call = Call::new(of, strings(given));
         call.target = Target::Found(completion);
         suggestions(&self.run(call.caller(caller.clone())).await?)
     }

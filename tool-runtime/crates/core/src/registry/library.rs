@@ -47,6 +47,11 @@ impl Library {
                 let fault = "it must be read-only, and so take `&ToolContext` without `mut`";
                 report(tool, fault.into());
             }
+            if definition.address.uri().is_some() && tool.takes_secrets() {
+                let fault =
+                    "a URI is shown to models and logged by proxies, so it cannot hold a secret";
+                report(tool, fault.into());
+            }
             for fault in address_faults(definition) {
                 report(tool, fault);
             }

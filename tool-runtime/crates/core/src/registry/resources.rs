@@ -184,7 +184,7 @@ impl Registry {
             }
             Target::Resource => {
                 let (entry, arguments) = self.find_resource(name, caller)?;
-                call.arguments = arguments;
+                call.arguments = arguments.into();
                 entry
             }
         };
@@ -198,7 +198,7 @@ impl Registry {
         &self,
         uri: &str,
         caller: &Caller,
-    ) -> Result<(Arc<Entry>, Input<'static>), ToolError> {
+    ) -> Result<(Arc<Entry>, Document<'static>), ToolError> {
         let limit = self.limits().argument_bytes;
         if uri.len() > limit {
             return Err(ToolError::limit_exceeded(
@@ -294,7 +294,7 @@ impl Registry {
 }
 
 /// Arguments that are all text.
-pub(super) fn strings<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Input<'static> {
+pub(super) fn strings<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Document<'static> {
     let mut document = Document::of(Node::Null);
     let texts = pairs.flat_map(|(name, value)| [name, value]);
     let nodes: Vec<_> = texts
@@ -302,5 +302,5 @@ pub(super) fn strings<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> In
         .collect();
     let members = document.add_children(nodes);
     document.set_root(Node::Object(members));
-    document.into()
+    document
 }

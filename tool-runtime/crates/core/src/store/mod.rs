@@ -43,6 +43,7 @@ struct Shared {
     queues: Queues,
     lock_shares: FairShare,
     feed: OnceLock<updates::Feed>,
+    updates_made: AtomicU64,
 }
 
 impl Store {
@@ -59,6 +60,7 @@ impl Store {
             backend,
             lock_shares: FairShare::new(locks::CAPACITY),
             feed: OnceLock::new(),
+            updates_made: AtomicU64::new(0),
             scratch: InMemory::default(),
             queues: Queues::default(),
         }))

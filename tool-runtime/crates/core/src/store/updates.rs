@@ -6,6 +6,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -106,6 +107,7 @@ impl Store {
     pub(crate) async fn announce(&self, uris: &[String]) -> Result<(), ToolError> {
         let digests: Vec<_> = uris.iter().map(|uri| digest(uri)).collect();
         let appended = digests.clone();
+        self.0.updates_made.fetch_add(1, Ordering::AcqRel);
         let written = self.transact(vec![log_key()], move |mut found| {
             let mut log = Log::read(found.remove(0));
             log.append(&appended);
@@ -131,6 +133,12 @@ impl Store {
             watched: HashMap::new(),
             due: VecDeque::new(),
         })
+    }
+
+    /// Changes whenever this process makes an update, or its subscribers hear of one.
+    pub(crate) fn updates_heard(&self) -> (u64, Option<u64>) {
+        let heard = self.0.feed.get().and_then(|feed| *locked(&feed.heard));
+        (self.0.updates_made.load(Ordering::Acquire), heard)
     }
 
     fn feed(&self) -> &Feed {
