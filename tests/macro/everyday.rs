@@ -186,6 +186,37 @@ async fn a_flattened_enum_is_a_plain_object_that_is_held_to_its_variant() {
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "method")]
+enum Login {
+    Pin {
+        #[schemars(length(max = 4), extend("writeOnly" = true))]
+        code: String,
+    },
+    Password {
+        #[schemars(extend("writeOnly" = true))]
+        code: String,
+    },
+}
+
+/// Returns the length of the code.
+#[tool]
+async fn log_in(#[arg(flatten)] login: Login) -> usize {
+    let (Login::Pin { code } | Login::Password { code }) = login;
+    code.len()
+}
+
+#[tokio::test]
+async fn a_variants_secret_stays_out_of_its_refusal() {
+    let registry = Registry::builder().register(&LOG_IN_TOOL).build().unwrap();
+    let refusal = registry
+        .call("log_in", r#"{"method": "Pin", "code": "hunter2"}"#)
+        .await
+        .unwrap_err();
+    assert_eq!(crate::paths(&refusal), ["/code"]);
+    assert!(!format!("{refusal:?}").contains("hunter2"), "{refusal:?}");
+}
+
 #[test]
 fn progress_takes_any_number() {
     let progress = Progress::new(1).of(["a", "b"].len());

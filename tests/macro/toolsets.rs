@@ -40,6 +40,11 @@ impl Counter {
 }
 
 #[toolset]
+#[allow(
+    clippy::needless_lifetimes,
+    clippy::needless_arbitrary_self_type,
+    reason = "other spellings of `&self`"
+)]
 impl Counter {
     /// Labels the count.
     #[tool]

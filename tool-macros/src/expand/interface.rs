@@ -144,7 +144,10 @@ fn parameter(tool: &Tool, parameter: &Parameter, argument: &Argument) -> TokenSt
 fn bound(tool: &Tool, name: &str, bound: &Bound) -> TokenStream {
     match bound {
         Bound::Literal(number) => rule(name, number.to_string()),
-        Bound::Constant(value) => rule(&format!("{name}Of"), constant(tool, value)),
+        Bound::Constant(value) => {
+            let constant = constant(tool, value);
+            rule(&format!("{name}Of"), quote!(&#constant))
+        }
     }
 }
 
