@@ -153,7 +153,10 @@ fn arguments_come_inline_piped_or_from_a_file() {
     let arguments = r#"{"a": 9007199254740993, "b": "2"}"#;
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, arguments).unwrap();
+    let marked = format!("\u{feff}{arguments}\r\n");
+    let utf16: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for ran in [
+        run_with_input(&["call", "add", "-"], &utf16),
         run(&["call", "add", arguments]),
         run_with_input(&["call", "add", "-"], arguments.as_bytes()),
         run(&["call", "add", &format!("@{}", file.path().display())]),

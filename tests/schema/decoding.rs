@@ -144,3 +144,81 @@ async fn what_a_type_refuses_is_named_along_with_what_the_schema_refuses() {
         .await;
     assert_eq!(paths(&error.unwrap_err()), ["/attempts", "/address"]);
 }
+
+/// `rust_decimal`'s type, with the schema that schemars gives it.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct Money(rust_decimal::Decimal);
+
+impl JsonSchema for Money {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Money".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": ["string", "number"], "pattern": r"^-?\d+(\.\d+)?([eE]\d+)?$" })
+    }
+}
+
+#[tokio::test]
+async fn a_decimal_type_gets_every_digit_wherever_it_stands() {
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Flat {
+        #[serde(flatten)]
+        inner: One<Money>,
+        float: f64,
+    }
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    #[serde(untagged)]
+    enum Either {
+        Exact { x: Money, exact: bool },
+        Float { x: f64, float: bool },
+    }
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Declared(#[schemars(with = "f64")] rust_decimal::Decimal);
+
+    const LONG: &str = "1234567890.123456789";
+    let quoted = format!("\"{LONG}\"");
+    assert_eq!(read::<Money>(LONG).await.unwrap(), quoted);
+    assert_eq!(read::<Declared>(LONG).await.unwrap(), quoted);
+    assert_eq!(
+        read::<Vec<Option<Money>>>("[1.50, null, 25e-3, 7]")
+            .await
+            .unwrap(),
+        r#"["1.50",null,"0.025","7"]"#
+    );
+    assert_eq!(
+        read::<Flat>(&format!(r#"{{"x":{LONG},"float":0.5}}"#))
+            .await
+            .unwrap(),
+        format!(r#"{{"x":{quoted},"float":0.5}}"#)
+    );
+    assert_eq!(
+        read::<Either>(&format!(r#"{{"x":{LONG},"exact":true}}"#))
+            .await
+            .unwrap(),
+        format!(r#"{{"x":{quoted},"exact":true}}"#)
+    );
+    let float = r#"{"x":0.5,"float":true}"#;
+    assert_eq!(read::<Either>(float).await.unwrap(), float);
+    assert_eq!(read::<serde_json::Value>("0.5").await.unwrap(), "0.5");
+}
+
+#[tokio::test]
+async fn a_result_is_kept_whatever_its_format_says() {
+    use serde_json::json;
+    let text = |format| json!({ "type": "string", "format": format });
+    let properties = json!({
+        "url": text("uri"),
+        "either": { "oneOf": [text("date"), text("email")] },
+        "n": { "type": "integer" },
+    });
+    let mut definition = tool_runtime::Definition::new("echo", "Returns its arguments.")
+        .with_input_schema(json!({ "type": "object" }));
+    definition.output_schema = Some(json!({ "type": "object", "properties": properties }));
+    let registry = tool_runtime_tests::registry_of([definition]);
+    let odd = r#"{"url":"https://a.org/?q=a|b","either":"2030-01-31"}"#;
+    assert_eq!(registry.call("echo", odd).await.unwrap().json(), odd);
+    let error = registry.call("echo", r#"{"n":[]}"#).await.unwrap_err();
+    assert_eq!(error.kind(), tool_runtime::ErrorKind::InvalidResult);
+}

@@ -6,3 +6,4 @@ mod hostile;
 mod oracle;
 mod reading;
 mod schemas;
+mod upgrade;

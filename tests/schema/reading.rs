@@ -267,7 +267,7 @@ fn formats_are_enforced() {
         (
             "uuid",
             "123e4567-e89b-12d3-a456-426614174000",
-            &["123e4567e89b12d3a456426614174000"],
+            &["123e4567-e89b12d3a456426614174000"],
         ),
         (
             "date",
@@ -331,4 +331,84 @@ fn a_refusal_names_an_open_fence_and_a_tags_values() {
     let expected = r#"expected an object whose `kind` is one of "card", "cash", or null, got 1"#;
     assert!(refusal("1").contains(expected));
     assert!(refusal("```json\n{}").contains("the code fence is cut off"));
+}
+
+#[test]
+fn booleans_are_read_in_any_letter_case() {
+    for rule in [json!("boolean"), json!(["boolean", "integer"])] {
+        let schema = field(json!({ "type": rule }));
+        converts(&schema, r#"{"x":"True"}"#, r#"{"x":true}"#);
+        converts(&schema, r#"{"x":"FALSE"}"#, r#"{"x":false}"#);
+        refuses(&schema, r#"{"x":"yes"}"#, &["/x"]);
+    }
+    refuses(
+        &field(json!({ "type": "integer" })),
+        r#"{"x":"True"}"#,
+        &["/x"],
+    );
+}
+
+#[test]
+fn formatted_text_with_one_meaning_gets_its_standard_spelling() {
+    let uuid = "123e4567-e89b-12d3-a456-426614174000";
+    let of = |format| field(json!({ "type": "string", "format": format }));
+    let sent = |text: &str| json!({ "x": text }).to_string();
+    for (format, other, standard) in [
+        ("uuid", &*uuid.replace('-', ""), uuid),
+        ("uuid", &format!("{{{uuid}}}"), uuid),
+        ("uuid", &format!("urn:uuid:{uuid}"), uuid),
+        (
+            "uri",
+            "https://a.org/Köln?q=a|b%20c",
+            "https://a.org/K%C3%B6ln?q=a%7Cb%20c",
+        ),
+        (
+            "date-time",
+            "2030-01-31 09:30:00.5+0200",
+            "2030-01-31T09:30:00.5+02:00",
+        ),
+        ("date-time", "2030-01-31T09:30Z", "2030-01-31T09:30:00Z"),
+        ("time", "09:30:00-05", "09:30:00-05:00"),
+    ] {
+        converts(&of(format), &sent(other), &sent(standard));
+    }
+    for (format, doubtful) in [
+        ("uuid", "123e4567e89b12d3a45642661417400g"),
+        ("uuid", "123e4567e89b12d3a4564266141740é"),
+        ("uri", "https://a.org/Köln and Bonn"),
+        ("uri", "https://a.org/{id}"),
+        ("uri", "Köln"),
+        ("date-time", "2030-01-31 09:30:00"),
+        ("time", "09:30+é"),
+    ] {
+        refuses(&of(format), &sent(doubtful), &["/x"]);
+    }
+    // Zod restates a format as a pattern, which the standard spelling passes.
+    let both = field(json!({ "type": "string", "format": "uuid", "pattern": "^.{8}-" }));
+    converts(&both, &sent(&uuid.replace('-', "")), &sent(uuid));
+}
+
+#[test]
+fn a_union_names_the_fault_in_its_nearest_branch() {
+    let list = |items: Value| json!({ "type": "array", "items": items });
+    let number = json!({ "type": "number" });
+    let point = closed(json!({ "x": number, "y": number }), &["x", "y"]);
+    let map = json!({ "type": "object", "additionalProperties": point });
+    let under = |inner: &Value| closed(json!({ "in": inner }), &["in"]);
+    let lists = [list(number.clone()), list(point.clone())];
+    for (branches, sent, at) in [
+        (json!(lists), r#"[{"x":1}]"#, "/x/0/y"),
+        (json!(lists), "[1, 2, true]", "/x/2"),
+        (json!(lists), "[true]", "/x/0"),
+        (json!(lists.clone().map(list)), r#"[[{"y":1}]]"#, "/x/0/0/x"),
+        (
+            json!([under(&number), under(&point)]),
+            r#"{"in":{"x":1}}"#,
+            "/x/in/y",
+        ),
+        (json!([point, map]), r#"{"home":{"x":1}}"#, "/x/home/y"),
+    ] {
+        let union = field(json!({ "anyOf": branches }));
+        refuses(&union, &format!(r#"{{"x":{sent}}}"#), &[at]);
+    }
 }

@@ -4,6 +4,8 @@
 pub mod calculator;
 #[cfg(feature = "vault")]
 pub mod chain;
+#[cfg(any(feature = "files", feature = "http"))]
+mod charset;
 #[cfg(feature = "dates")]
 pub mod dates;
 #[cfg(feature = "figma")]

@@ -68,7 +68,7 @@ fn bad_tokens_are_refused_without_being_shown() {
         "ada=hunter2",
         "hunter2hunter2hunter2",
         "a=hunter2hunter2hunter2,b=hunter2hunter2hunter2",
-        "a=\"hunter2hunter2hunter2\"",
+        "a=\"hunter2hunter2hunter2",
     ] {
         let error = text.parse::<BearerTokens>().err().expect(text);
         assert!(!error.to_string().contains("hunter2"));

@@ -155,6 +155,7 @@ fn malformed_messages_are_answered_and_serving_goes_on() {
             (&id, &json!(code)),
             "{reply}"
         );
+        assert_ne!(reply.get("id"), Some(&Value::Null));
     }
     assert_eq!(pipe.ask(add(1)).text(), "2");
 }

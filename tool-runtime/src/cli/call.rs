@@ -178,9 +178,10 @@ fn read_arguments(source: Option<String>, max_bytes: usize) -> Result<String, Fa
         )
         .into());
     }
-    String::from_utf8(bytes).map_err(|error| {
-        ToolError::invalid_argument("", format!("the arguments are not UTF-8: {error}")).into()
-    })
+    let text = crate::text_file::decode(&bytes).map_err(|error| {
+        ToolError::invalid_argument("", format!("cannot read the arguments: {error}"))
+    })?;
+    Ok(text.into_owned())
 }
 
 fn show_progress(progress: Progress) {

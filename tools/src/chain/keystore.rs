@@ -39,8 +39,8 @@ enum Kdf {
     Pbkdf2 { salt: Bytes, c: u32 },
 }
 
-pub(super) fn decrypt(json: &[u8], password: &str) -> Result<B256, &'static str> {
-    let Keystore { crypto } = serde_json::from_slice(json).map_err(|_| MALFORMED)?;
+pub(super) fn decrypt(json: &str, password: &str) -> Result<B256, &'static str> {
+    let Keystore { crypto } = serde_json::from_str(json).map_err(|_| MALFORMED)?;
     let mut derived = [0; 32];
     match crypto.kdf {
         Kdf::Scrypt { n, r, .. }

@@ -35,7 +35,7 @@ impl Wallet {
 
     /// The wallet in an encrypted JSON keystore, as geth, Foundry and ethers write them.
     pub fn from_keystore(path: &Path, password: &str, chain_id: u64) -> Result<Self, ToolError> {
-        let json = tool_runtime::secrets::read_file(path)
+        let json = tool_runtime::text_file::read_private(path)
             .map_err(|error| ToolError::failed(format!("cannot read the keystore: {error}")))?;
         Self::new(
             keystore::decrypt(&json, password).map_err(ToolError::failed)?,

@@ -48,8 +48,11 @@ pub async fn file_read(
     /// The most bytes to read.
     #[arg(min = 4, max = 2_000_000, default = 120_000)]
     limit: u32,
+    /// The charset of text that is not UTF-8, such as `windows-1252`.
+    charset: Option<&str>,
     #[inject] root: &Root,
 ) -> Result<Page, ToolError> {
+    let named = crate::charset::named(charset)?;
     let failed = |error: io::Error| explain(path, &error);
     let real = root.resolve(path)?;
     let found = root
@@ -71,13 +74,12 @@ pub async fn file_read(
     };
     let mut bytes = Vec::new();
     let mut file = root.dir.open(&real).map_err(failed)?;
-    let charset = Charset::of(&mut file).map_err(failed)?;
+    let charset = Charset::of(&mut file, named).map_err(failed)?;
     let is_text = matches!(encoding, Encoding::Utf8 | Encoding::Utf8Hyphenated);
     let offset = match offset {
-        _ if !is_text || !charset.is_utf16() => offset,
-        // The byte-order mark is no part of the text.
-        0 => 2,
-        _ if offset.is_multiple_of(2) => offset,
+        _ if !is_text => offset,
+        0 => charset.mark,
+        _ if !charset.is_utf16() || offset.is_multiple_of(2) => offset,
         _ => {
             let reason = "the file is UTF-16, whose characters start at even bytes";
             return Err(ToolError::invalid_argument("/offset", reason));
@@ -93,10 +95,14 @@ pub async fn file_read(
         Encoding::Base64 => BASE64_STANDARD.encode(&bytes),
         Encoding::Binary => bytes.into_iter().map(char::from).collect(),
         Encoding::Utf8 | Encoding::Utf8Hyphenated => {
-            let (text, used) = charset.decode_page(&bytes, end < size).ok_or_else(|| {
+            // UTF-16 without a mark passes for UTF-8 with a NUL beside each letter.
+            let is_unmarked = |text: &str| text.matches('\0').count() * 3 > text.len();
+            let page = charset.decode_page(&bytes, end < size);
+            let page = page.filter(|(text, _)| named.is_some() || !is_unmarked(text));
+            let (text, used) = page.ok_or_else(|| {
                 ToolError::failed(format!(
-                    "this page of `{path}` is not {} text; start at a `nextOffset`, or set `encoding` \
-                     to `binary` for Latin-1 text or to `base64` for anything else",
+                    "this page of `{path}` is not {} text; start at a `nextOffset`, name its `charset` (such as \
+                     windows-1252, shift_jis or utf-16le), or set `encoding` to `base64` if it is not text",
                     charset.name()
                 ))
             })?;

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use cap_std::fs::{Dir, Metadata};
 use tool_runtime::secrets::PrivateFiles;
 use tool_runtime::{ErrorKind, ToolError};
+use unicode_normalization::UnicodeNormalization;
 
 use super::private::{PrivateInodes, PrivatePaths};
 
@@ -83,7 +84,7 @@ impl Root {
             return Err(out_of_reach(path));
         }
         let real = self
-            .real_path(&Path::new(".").join(relative))
+            .real_path(&self.as_stored(relative))
             .map_err(|error| explain(path, &error))?;
         let real: PathBuf = real
             .components()
@@ -115,6 +116,29 @@ impl Root {
 
     pub(super) fn private_inodes(&self) -> PrivateInodes {
         PrivateInodes::of(&[&self.hidden, &PrivateFiles::of_process()])
+    }
+
+    /// An accented letter can be one character or two, as macOS stores it, and the two look alike.
+    /// A name that is missing stands for the only one in its folder that differs in no other way.
+    fn as_stored(&self, relative: &Path) -> PathBuf {
+        let mut stored = PathBuf::from(".");
+        if relative.as_os_str().is_ascii() {
+            return stored.join(relative);
+        }
+        for name in relative {
+            let twin = || {
+                let asked = name.to_str()?;
+                let entries = self.dir.read_dir(&stored).ok()?.flatten();
+                let mut twins = entries.map(|entry| entry.file_name()).filter(|other| {
+                    (other.to_str()).is_some_and(|other| other.nfc().eq(asked.nfc()))
+                });
+                twins.next().filter(|_| twins.next().is_none())
+            };
+            let is_missing = self.dir.symlink_metadata(stored.join(name)).is_err();
+            let twin = is_missing.then(twin).flatten();
+            stored.push(twin.as_deref().unwrap_or(name));
+        }
+        stored
     }
 
     /// Resolves the part of a path that exists, and appends the rest.

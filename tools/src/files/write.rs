@@ -164,7 +164,7 @@ impl Change {
     /// Text is added in the file's own charset, since a file that mixes two cannot be read.
     fn bytes_to_append(&self) -> io::Result<Vec<u8>> {
         let mut file = self.root.dir.open(&self.real)?;
-        let charset = Charset::of(&mut file)?;
+        let charset = Charset::of(&mut file, None)?;
         let reason = match self.encoding {
             Encoding::Utf8 | Encoding::Utf8Hyphenated if charset.is_text(&mut file)? => {
                 return Ok(charset.encode(&String::from_utf8_lossy(&self.bytes)));

@@ -52,9 +52,12 @@ pub async fn http_request(
     /// The most bytes of the response's body to read.
     #[arg(min = 1, max = 2_000_000, default = 200_000)]
     max_bytes: usize,
+    /// The response's charset, if it names none or the wrong one.
+    charset: Option<&str>,
     #[inject] network: &Network,
     ctx: &ToolContext,
 ) -> Result<Response, ToolError> {
+    let charset = crate::charset::named(charset)?;
     let url = Url::parse(url).map_err(|error| {
         ToolError::invalid_argument(
             "/url",
@@ -80,7 +83,7 @@ pub async fn http_request(
         attach(&mut request, &body)?;
     }
     let reply = network.fetch(&mut request, ctx).await?;
-    Ok(Response::new(request.url, &reply))
+    Ok(Response::new(request.url, &reply, charset))
 }
 
 fn attach(request: &mut Request, body: &Json) -> Result<(), ToolError> {

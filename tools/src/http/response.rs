@@ -29,6 +29,9 @@ pub struct Response {
     pub data: Json,
     /// How `data` holds the body.
     pub encoding: BodyEncoding,
+    /// The charset that was guessed for a body that names none. If `data` is garbled, give `charset`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assumed_charset: Option<String>,
     /// True when the body went on past `maxBytes`.
     pub truncated: bool,
 }
@@ -47,12 +50,17 @@ pub enum BodyEncoding {
 }
 
 impl Response {
-    pub(super) fn new(url: Url, reply: &RawResponse) -> Self {
+    pub(super) fn new(url: Url, reply: &RawResponse, named: Option<&'static Encoding>) -> Self {
         let media_type: Option<Mime> = reply
             .header("content-type")
             .and_then(|value| value.parse().ok());
         let is_json = media_type.as_ref().is_some_and(is_json) && !reply.truncated;
-        let (data, encoding) = match text(reply, media_type.as_ref()) {
+        let known = known_charset(reply, media_type.as_ref(), named);
+        let is_text = (media_type.as_ref()).is_some_and(|kind| kind.type_() == mime::TEXT);
+        let assumed = (known.is_none() && is_text).then_some(WINDOWS_1252);
+        let text = known.or(assumed).and_then(|charset| text(reply, charset));
+        let assumed = assumed.filter(|_| text.is_some());
+        let (data, encoding) = match text {
             Some(text) => match is_json.then(|| Json::parse(&text)).flatten() {
                 Some(json) => (json, BodyEncoding::Json),
                 None => (Json::string(&text), BodyEncoding::Text),
@@ -69,6 +77,7 @@ impl Response {
             headers: without_cookies(&reply.headers),
             data,
             encoding,
+            assumed_charset: assumed.map(|charset| charset.name().into()),
             truncated: reply.truncated,
         }
     }
@@ -93,9 +102,12 @@ fn without_cookies(headers: &HeaderMap) -> BTreeMap<String, String> {
     names.map(|name| (name.to_string(), joined(name))).collect()
 }
 
-/// The body as text, or `None` when it is not text.
-fn text(reply: &RawResponse, media_type: Option<&Mime>) -> Option<String> {
-    let is_text = media_type.is_some_and(|media_type| media_type.type_() == mime::TEXT);
+/// The charset that the body's mark, the caller or the server gives, or UTF-8 if the body is that.
+fn known_charset(
+    reply: &RawResponse,
+    media_type: Option<&Mime>,
+    named: Option<&'static Encoding>,
+) -> Option<&'static Encoding> {
     let in_header =
         || Encoding::for_label(media_type?.get_param(mime::CHARSET)?.as_str().as_bytes());
     let in_markup = || {
@@ -103,19 +115,16 @@ fn text(reply: &RawResponse, media_type: Option<&Mime>) -> Option<String> {
             .filter(|media_type| media_type.essence_str().ends_with("ml"))
             .and_then(|_| markup_charset(&reply.body))
     };
-    let charset = match Encoding::for_bom(&reply.body)
-        .map(|(charset, _)| charset)
-        .or_else(in_header)
-        .or_else(in_markup)
-    {
-        Some(declared) => declared,
-        None => match str::from_utf8(&reply.body) {
-            Err(error) if error.error_len().is_some() || !reply.truncated => {
-                is_text.then_some(WINDOWS_1252)?
-            }
-            _ => UTF_8,
-        },
+    let utf8 = || match str::from_utf8(&reply.body) {
+        Err(error) if error.error_len().is_some() || !reply.truncated => None,
+        _ => Some(UTF_8),
     };
+    let marked = Encoding::for_bom(&reply.body).map(|(charset, _)| charset);
+    (marked.or(named).or_else(in_header).or_else(in_markup)).or_else(utf8)
+}
+
+/// The body as text, or `None` when it is not text.
+fn text(reply: &RawResponse, charset: &'static Encoding) -> Option<String> {
     let mut decoder = charset.new_decoder();
     let mut text = String::with_capacity(decoder.max_utf8_buffer_length(reply.body.len())?);
     // Not marking the end drops a character that the limit cut in two, instead of garbling it.

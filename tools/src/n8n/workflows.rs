@@ -146,9 +146,9 @@ pub async fn n8n_publish_workflow(
     workflow_id: &str,
     #[inject] n8n: &N8n,
 ) -> Result<Workflow, ToolError> {
-    n8n.api
-        .post(&["workflows", workflow_id, "publish"], Some(&Map::new()))
-        .await
+    // Before 2.33, n8n has only the second name.
+    let [new, old] = ["publish", "activate"].map(|action| ["workflows", workflow_id, action]);
+    n8n.api.post_to_any(&[&new, &old], Some(&Map::new())).await
 }
 
 /// Unpublishes (deactivates) an n8n workflow, so that its triggers stop.
@@ -166,9 +166,8 @@ pub async fn n8n_unpublish_workflow(
     workflow_id: &str,
     #[inject] n8n: &N8n,
 ) -> Result<Workflow, ToolError> {
-    n8n.api
-        .post(&["workflows", workflow_id, "unpublish"], None::<&()>)
-        .await
+    let [new, old] = ["unpublish", "deactivate"].map(|action| ["workflows", workflow_id, action]);
+    n8n.api.post_to_any(&[&new, &old], None::<&()>).await
 }
 
 /// Pinned data is test input: large, and often real people's records.

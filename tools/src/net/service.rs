@@ -131,7 +131,8 @@ impl Service {
         path: &[&str],
         query: &[(&str, String)],
     ) -> Result<T, ToolError> {
-        self.json(&self.request(Method::GET, path, query)?).await
+        let request = self.request(Method::GET, path, query)?;
+        self.json(&request, &self.send(&request).await?)
     }
 
     /// Sent once, whatever happens.
@@ -140,18 +141,39 @@ impl Service {
         path: &[&str],
         body: Option<&impl Serialize>,
     ) -> Result<T, ToolError> {
-        let mut request = self.request(Method::POST, path, &[])?;
-        if let Some(body) = body {
-            let body = serde_json::to_string(body)
-                .map_err(|error| ToolError::failed(error.to_string()))?;
-            request.set_body(body, "application/json");
-        }
-        self.json(&request).await
+        self.post_to_any(&[path], body).await
     }
 
-    async fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, ToolError> {
+    /// Posts to the first of `paths` that the server has, since its versions name things differently.
+    pub async fn post_to_any<T: DeserializeOwned>(
+        &self,
+        paths: &[&[&str]],
+        body: Option<&impl Serialize>,
+    ) -> Result<T, ToolError> {
+        let mut first_refusal = None;
+        for path in paths {
+            let mut request = self.request(Method::POST, path, &[])?;
+            if let Some(body) = body {
+                let body = serde_json::to_string(body)
+                    .map_err(|error| ToolError::failed(error.to_string()))?;
+                request.set_body(body, "application/json");
+            }
+            let reply = self.client.send(&request).await?;
+            let is_missing = matches!(reply.status.as_u16(), 404 | 405);
+            match self.successful(&request, reply) {
+                Err(refusal) if is_missing => drop(first_refusal.get_or_insert(refusal)),
+                reply => return self.json(&request, &reply?),
+            }
+        }
+        Err(first_refusal.unwrap_or_else(|| ToolError::failed("there is nowhere to post to")))
+    }
+
+    fn json<T: DeserializeOwned>(
+        &self,
+        request: &Request,
+        reply: &RawResponse,
+    ) -> Result<T, ToolError> {
         let name = self.name;
-        let reply = self.send(request).await?;
         if reply.truncated {
             let message = format!(
                 "{name}'s reply is over the limit of {MAX_REPLY_MIB} MiB; ask for less of it"
@@ -177,7 +199,10 @@ impl Service {
 
     /// Sends a request. Any status but 2xx is an error: a redirect would take the key elsewhere.
     pub async fn send(&self, request: &Request) -> Result<RawResponse, ToolError> {
-        let reply = self.client.send(request).await?;
+        self.successful(request, self.client.send(request).await?)
+    }
+
+    fn successful(&self, request: &Request, reply: RawResponse) -> Result<RawResponse, ToolError> {
         if reply.status.is_success() {
             return Ok(reply);
         }

@@ -164,7 +164,7 @@ fn a_keystore_opens_with_its_password() {
         env!("CARGO_MANIFEST_DIR"),
         "/tests/chain/keystores/pbkdf2.json"
     );
-    let open = |path, password| {
+    let open = |path: &str, password: &str| {
         configured(
             &json!({"RPC_URL": "http://127.0.0.1:1", "CHAIN_ID": "1", "KEYSTORE": path, "KEYSTORE_PASSWORD": password}),
         )
@@ -177,6 +177,10 @@ fn a_keystore_opens_with_its_password() {
         open(pbkdf2, "open sesame").unwrap().unwrap().signer(),
         Some(OWNER)
     );
+    let marked = tempfile::NamedTempFile::new().unwrap();
+    let text = format!("\u{feff}{}", std::fs::read_to_string(pbkdf2).unwrap());
+    std::fs::write(&marked, text).unwrap();
+    assert!(open(marked.path().to_str().unwrap(), "open sesame").is_ok());
     assert_says(&open(path, "open barley").unwrap_err(), "password is wrong");
     assert_says(
         &open(concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml"), "").unwrap_err(),

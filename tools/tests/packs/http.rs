@@ -74,6 +74,20 @@ async fn a_body_is_read_in_its_own_charset() {
 }
 
 #[tokio::test]
+async fn a_guessed_charset_is_named_and_can_be_corrected() {
+    let server = Mock::start(|_, _| Reply::bytes(200, "text/html", &b"\xe4\xe0"[..])).await;
+    let agent = Agent::alone(tools());
+    let guessed = agent.ok("http_request", json!({ "url": server.url })).await;
+    assert_eq!(guessed["assumedCharset"], "windows-1252");
+    let named = json!({ "url": server.url, "charset": "windows-1251" });
+    let named = agent.ok("http_request", named).await;
+    assert_eq!(
+        (&named["data"], named.get("assumedCharset")),
+        (&json!("да"), None)
+    );
+}
+
+#[tokio::test]
 async fn unusual_json_is_still_a_result() {
     let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     for body in [

@@ -31,7 +31,10 @@ async fn a_user_cannot_read_the_tokens_file() {
         TempDir::new().unwrap(),
         "ada-0123456789abcdef0123456789abcdef",
     );
-    fs::write(home.path().join("tokens"), format!("ada={token}\n")).unwrap();
+    // As Windows PowerShell saves it.
+    let tokens = format!("\u{feff}ada=\"{token}\"\r\n");
+    let tokens: Vec<_> = tokens.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(home.path().join("tokens"), tokens).unwrap();
     fs::write(home.path().join("notes"), "").unwrap();
     let mut program = tools(&home)
         .args(["--root", ".", "serve", "--http", "0", "--tokens", "tokens"])

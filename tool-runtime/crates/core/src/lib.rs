@@ -50,6 +50,8 @@ mod rewrite;
 pub mod secrets;
 mod sync;
 pub mod text;
+#[cfg(feature = "text-files")]
+pub mod text_file;
 pub use error::{Effect, ErrorKind, Issue, ToolError};
 pub use limits::Limits;
 pub use platform::BoxFuture;

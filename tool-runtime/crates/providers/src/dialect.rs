@@ -107,7 +107,10 @@ impl Dialect {
     ) -> (Vec<(&'a Definition, Value)>, Report) {
         let (mut rewritten, mut findings) = (Vec::new(), Vec::new());
         for tool in tools {
-            let (schema, losses) = schema::rewrite(&tool.input_schema, self.subset());
+            let (mut schema, mut losses) = schema::rewrite(&tool.input_schema, self.subset());
+            if matches!(self, Self::OpenAi | Self::OpenAiResponses) {
+                schema::describe_refused_patterns(&mut schema, &mut losses);
+            }
             for Loss {
                 path,
                 severity,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::check::Walk;
-use super::compile::{SchemaError, compile};
+use super::compile::{SchemaError, compile, drop_negations};
 use super::reading::{CheckLimits, Reading};
 use super::rule::{Applied, Rule};
 use crate::Issue;
@@ -38,6 +38,22 @@ impl Checker {
                 }
         });
         (Self { rules, branches }, unchecked)
+    }
+
+    /// The same checker with every `format` as a mere annotation, and so any `pattern` beside one,
+    /// which restates it.
+    #[must_use]
+    pub fn without_formats(mut self) -> Self {
+        let mut is_looser = false;
+        for string in self.rules.iter_mut().flat_map(|rule| &mut rule.string) {
+            if string.format.take().is_some() {
+                (string.pattern, is_looser) = (None, true);
+            }
+        }
+        if is_looser {
+            self.rules.iter_mut().for_each(drop_negations);
+        }
+        self
     }
 
     /// Checks the document's root, replacing it with the converted value if there is one.

@@ -17,6 +17,7 @@ mod reading;
 mod rule;
 mod secrecy;
 mod types;
+mod upgrade;
 mod walk;
 pub mod wording;
 
@@ -26,4 +27,5 @@ pub use issue::Issue;
 pub use merge::{LABELS, distinct, merge};
 pub use reading::{CheckLimits, Reading};
 pub use secrecy::Secrecy;
+pub use upgrade::upgrade;
 pub use walk::{descendants, subschemas, subschemas_mut};

@@ -19,6 +19,8 @@ impl Types {
     pub(super) const ARRAY: Self = Self(1 << 5);
     pub(super) const OBJECT: Self = Self(1 << 6);
     pub(super) const NUMBER: Self = Self(Self::INTEGER.0 | Self::FRACTION.0);
+    /// What a decimal type takes, or an optional one.
+    pub(super) const DECIMAL: Self = Self(Self::NUMBER.0 | Self::STRING.0 | Self::NULL.0);
     pub(super) const ANY: Self = Self(0x7F);
 
     const NAMES: [(Self, &str, &str); 7] = [

@@ -83,10 +83,7 @@ impl Serve {
     fn read_tokens(&self) -> Result<Option<BearerTokens>, Failure> {
         let (source, text) = match (&self.tokens, std::env::var_os(TOKENS_VARIABLE)) {
             // The path is not repeated, in case a token was given in its place.
-            (Some(path), _) => (
-                "the `--tokens` file",
-                crate::secrets::read_file(path).and_then(|bytes| std::io::read_to_string(&*bytes)),
-            ),
+            (Some(path), _) => ("the `--tokens` file", crate::text_file::read_private(path)),
             (None, Some(text)) => (TOKENS_VARIABLE, Ok(text.to_string_lossy().into())),
             (None, None) => return Ok(None),
         };

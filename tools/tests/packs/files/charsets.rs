@@ -88,3 +88,49 @@ async fn utf16_is_read_as_text_in_pages_of_any_size() {
         .fails("file_read", odd, ErrorKind::InvalidArguments, "UTF-16")
         .await;
 }
+
+#[tokio::test]
+async fn a_mark_is_honoured_and_any_other_charset_can_be_named() {
+    let folder = Folder::with(&[]);
+    let (agent, file) = (Agent::alone(folder.tools()), folder.root.join("text"));
+    let unnamed = json!({ "path": "text" });
+    for (bytes, charset, text) in [
+        (&b"caf\xe9 \x80"[..], "cp1252", "café €"),
+        (b"\x93\xfa\x96\x7b", "Shift_JIS", "日本"),
+        (b"h\0i\0", "utf-16le", "hi"),
+    ] {
+        fs::write(&file, bytes).unwrap();
+        let refused = agent.fails("file_read", unnamed.clone(), ErrorKind::Failed, "`charset`");
+        refused.await;
+        let named = json!({ "path": "text", "charset": charset });
+        assert_eq!(agent.ok("file_read", named).await["content"], text);
+    }
+    fs::write(&file, "\u{feff}café").unwrap();
+    for arguments in [unnamed, json!({ "path": "text", "charset": "latin1" })] {
+        assert_eq!(agent.ok("file_read", arguments).await["content"], "café");
+    }
+    let unknown = json!({ "path": "text", "charset": "klingon" });
+    (agent.fails(
+        "file_read",
+        unknown,
+        ErrorKind::InvalidArguments,
+        "/charset",
+    ))
+    .await;
+}
+
+#[tokio::test]
+async fn a_name_is_found_however_its_accents_are_composed() {
+    let (composed, decomposed) = ("Köln/Bäcker.txt", "Ko\u{308}ln/Ba\u{308}cker.txt");
+    for (stored, asked) in [(composed, decomposed), (decomposed, composed)] {
+        let folder = Folder::with(&[]);
+        let (agent, file) = (Agent::approved(folder.tools()), folder.root.join(stored));
+        fs::create_dir(file.parent().unwrap()).unwrap();
+        fs::write(&file, "Brot").unwrap();
+        let page = agent.ok("file_read", json!({ "path": asked })).await;
+        assert_eq!(page["content"], "Brot");
+        let more = json!({ "path": asked, "content": "zeit", "append": true });
+        agent.ok("file_write", more).await;
+        assert_eq!(fs::read_to_string(&file).unwrap(), "Brotzeit");
+    }
+}

@@ -182,6 +182,13 @@ async fn changes_need_consent() {
         agent.ok("n8n_unpublish_workflow", orders).await["active"],
         false
     );
+    for (tool, active) in [
+        ("n8n_publish_workflow", true),
+        ("n8n_unpublish_workflow", false),
+    ] {
+        let on_an_old_server = agent.ok(tool, json!({ "workflowId": "old" })).await;
+        assert_eq!(on_an_old_server["active"], active);
+    }
     agent
         .fails(
             "n8n_publish_workflow",

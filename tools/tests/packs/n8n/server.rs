@@ -120,6 +120,8 @@ pub async fn instance() -> Mock {
             "workflows/twice" => found(Some(json!([webhook(json!({})), webhook(json!({}))]))),
             "workflows/scheduled" => found(Some(json!([]))),
             "workflows/draft" | "workflows/orders/unpublish" => found(None),
+            "workflows/old/activate" => found(orders()),
+            "workflows/old/deactivate" => found(None),
             "workflows/orders/publish" => {
                 Reply::json(200, without(workflow("orders", orders()), &["shared"]))
             }

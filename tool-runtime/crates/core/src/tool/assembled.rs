@@ -118,6 +118,8 @@ impl Tool {
             }
         }
 
+        // The tool has run by then, so a result is not thrown away over how some text is spelled.
+        output = output.map(Checker::without_formats);
         if let Schemas::Generated {
             result_has_constraints,
         } = parts.schemas

@@ -62,15 +62,16 @@ impl Tool {
 
     /// A tool that stands for one that runs elsewhere, which `origin` names in errors. The parts of
     /// its schemas that cannot be checked here are left to that place, and listed in
-    /// [`Definition::unchecked`]. Its calls do not take turns.
+    /// [`Definition::unchecked`]. Schemas of older drafts are brought up to date. Its calls do not take turns.
     ///
     /// # Errors
     /// When the definition is faulty.
     pub fn remote(
-        definition: Definition,
+        mut definition: Definition,
         origin: impl Into<String>,
         handler: impl Handler,
     ) -> Result<Self, BuildError> {
+        upgrade_schemas(&mut definition);
         Self::assemble(Parts {
             definition,
             schemas: Schemas::Imported,
@@ -172,6 +173,17 @@ fn writer<T: Serialize + 'static>(definition: &Definition) -> fn(&T) -> Result<O
     match definition.address.uri() {
         Some(_) => Output::of_resource,
         None => Output::serialize,
+    }
+}
+
+fn upgrade_schemas(definition: &mut Definition) {
+    let input = Some(&mut definition.input_schema);
+    for (side, schema) in [
+        ("input", input),
+        ("output", definition.output_schema.as_mut()),
+    ] {
+        let dropped = schema.into_iter().flat_map(crate::schema::upgrade);
+        (definition.unchecked).extend(dropped.map(|part| format!("{side} schema {part}")));
     }
 }
 

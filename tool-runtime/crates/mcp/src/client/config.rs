@@ -19,12 +19,9 @@ impl Server {
     /// imported, so that it does not take the others with it.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Vec<Self>, ImportError> {
         let path = path.as_ref();
-        let servers = tool_runtime_core::secrets::read_file(path)
+        let servers = tool_runtime_core::text_file::read_private(path)
             .map_err(|error| error.to_string())
-            .and_then(|bytes| match encoding_rs::UTF_8.decode(&bytes) {
-                (text, _, false) => servers(&text),
-                _ => Err("it is not UTF-8 text; save it as UTF-8".to_owned()),
-            });
+            .and_then(|text| servers(&text));
         servers.map_err(|reason| ImportError::of_file(path, reason))
     }
 }

@@ -117,7 +117,7 @@ impl FromStr for BearerTokens {
     fn from_str(text: &str) -> Result<Self, InvalidToken> {
         let lines = text
             .trim_start_matches('\u{feff}')
-            .lines()
+            .split(['\n', '\r'])
             .filter(|line| !line.trim_start().starts_with('#'));
         let entries = lines
             .flat_map(|line| line.split(','))
@@ -126,15 +126,15 @@ impl FromStr for BearerTokens {
         for (number, entry) in (1..).zip(entries) {
             let added = match entry.split_once('=') {
                 Some((user, rest)) => {
-                    let mut words = rest.split_ascii_whitespace();
-                    let token = words.next().unwrap_or_default();
+                    let mut words = unquoted(rest).split_ascii_whitespace();
+                    let token = unquoted(words.next().unwrap_or_default());
                     // Read as scopes, a comment or a second entry would grant something by mistake.
                     match words
                         .clone()
                         .any(|word| word.starts_with('#') || word.contains(['=', '"', '\\']))
                     {
                         true => Err(InvalidToken("only scopes may follow the token".into())),
-                        false => tokens.insert_with_scopes(user.trim(), token, words),
+                        false => tokens.insert_with_scopes(unquoted(user), token, words),
                     }
                 }
                 None => Err(InvalidToken("write it as USER=TOKEN".into())),
@@ -146,6 +146,13 @@ impl FromStr for BearerTokens {
         }
         Ok(tokens)
     }
+}
+
+/// Without the quotes that a shell or a `.env` file would take off.
+fn unquoted(text: &str) -> &str {
+    let text = text.trim();
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).unwrap_or(text)
 }
 
 impl Authenticator for BearerTokens {

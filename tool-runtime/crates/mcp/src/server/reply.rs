@@ -91,8 +91,12 @@ impl Reply {
                 out.push(b'}');
             }
             Self::Fault(id, fault) => {
-                out.extend_from_slice(br#"{"jsonrpc":"2.0","id":"#);
-                put(out, id);
+                out.extend_from_slice(br#"{"jsonrpc":"2.0""#);
+                // MCP has no null id, and its SDKs refuse a message with one.
+                if let Some(id) = id {
+                    out.extend_from_slice(br#","id":"#);
+                    put(out, id);
+                }
                 out.extend_from_slice(br#","error":"#);
                 put(out, &fault.to_json());
                 out.push(b'}');

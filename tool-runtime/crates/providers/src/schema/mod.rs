@@ -62,13 +62,18 @@ impl Losses {
 /// Rewrites `original` within `subset`, or as little as any provider demands without one.
 pub(super) fn rewrite(original: &Value, subset: Option<Subset>) -> (Value, Vec<Loss>) {
     let mut losses = Losses::default();
-    let mut references = References::new(original);
-    let root = plain_root(original, &mut references, &mut losses);
+    // A schema given at run time may be enforceable and still not valid, as with an empty `anyOf`.
+    let mut valid = original.clone();
+    for dropped in tool_runtime_schema::upgrade(&mut valid) {
+        losses.add(Severity::Weakened, "", dropped.to_string());
+    }
+    let mut references = References::new(&valid);
+    let root = plain_root(&valid, &mut references, &mut losses);
     let schema = match subset {
         Some(subset) => restrict::to_subset(root, &mut references, subset, &mut losses),
         None => {
             let mut schema = Value::Object(root);
-            edit_all(&mut schema, &mut complete);
+            edit_all(&mut schema, "", &mut |schema, _| complete(schema));
             drop_dangling_references(&mut schema, &mut losses);
             schema
         }
@@ -87,6 +92,20 @@ pub(super) fn rewrite(original: &Value, subset: Option<Subset>) -> (Value, Vec<L
     losses.sort();
     losses.dedup();
     (schema, losses)
+}
+
+/// OpenAI compiles every `pattern`, strict or not, and fails the whole request over one that it cannot.
+pub(super) fn describe_refused_patterns(schema: &mut Value, losses: &mut Vec<Loss>) {
+    let mut found = Losses::default();
+    edit_all(schema, "", &mut |schema, path| {
+        let is_refused = |pattern| !Subset::OpenAiStrict.carries("pattern", pattern);
+        if schema.get("pattern").is_some_and(is_refused)
+            && let Some(pattern) = schema.shift_remove("pattern")
+        {
+            found.describe(schema, path, "pattern", &pattern);
+        }
+    });
+    losses.extend(found.0);
 }
 
 /// An input schema as every provider takes it outside its strict mode.
@@ -154,9 +173,8 @@ fn plain_root(original: &Value, references: &mut References<'_>, losses: &mut Lo
     root
 }
 
-/// Even outside strict mode, providers refuse an array without `items` and a draft-07 tuple.
+/// Even outside strict mode, providers refuse an array without `items`.
 fn complete(schema: &mut Schema) {
-    shapes::modernise_tuple(schema);
     if shapes::types(schema).contains(&"array") {
         schema.entry("items").or_insert_with(|| json!({}));
     }
@@ -167,7 +185,7 @@ fn complete(schema: &mut Schema) {
 fn drop_dangling_references(root: &mut Value, losses: &mut Losses) {
     let targets = root.clone();
     let references = References::new(&targets);
-    edit_all(root, &mut |schema| {
+    edit_all(root, "", &mut |schema, _| {
         if let Some(reference) = schema.get("$ref").and_then(Value::as_str)
             && references.target(reference).is_none()
         {
@@ -178,17 +196,26 @@ fn drop_dangling_references(root: &mut Value, losses: &mut Losses) {
 }
 
 /// Edits a schema and those inside it, with `true` spelled as `{}`.
-fn edit_all(schema: &mut Value, edit: &mut impl FnMut(&mut Schema)) {
+fn edit_all(schema: &mut Value, path: &str, edit: &mut impl FnMut(&mut Schema, &str)) {
     if *schema == true {
         *schema = json!({});
     }
     let Value::Object(schema) = schema else {
         return;
     };
-    edit(schema);
+    edit(schema, path);
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+    for (name, property) in properties.into_iter().flatten() {
+        edit_all(property, &child_path(path, name), edit);
+    }
     for (keyword, child) in tool_runtime_schema::subschemas_mut(schema) {
-        if keyword != "additionalProperties" || child.is_object() {
-            edit_all(child, edit);
+        match keyword {
+            "properties" => {}
+            "additionalProperties" if !child.is_object() => {}
+            "items" | "prefixItems" | "additionalProperties" => {
+                edit_all(child, &format!("{path}/*"), edit);
+            }
+            _ => edit_all(child, path, edit),
         }
     }
 }

@@ -131,7 +131,6 @@ impl Rewrite<'_, '_> {
 
     /// Trades keywords for equivalents that the provider takes.
     fn respell(&self, schema: &mut Schema) {
-        shapes::modernise_tuple(schema);
         if !schema.contains_key("anyOf")
             && let Some(branches) = schema.remove("oneOf")
         {

@@ -55,7 +55,7 @@ impl Subset {
             (OpenAiStrict | AnthropicStrict, "const") => is_scalar(value),
             (OpenAiStrict, "format") => STRICT_FORMATS.contains(&text),
             (AnthropicStrict, "format") => STRICT_FORMATS.contains(&text) || text == "uri",
-            (OpenAiStrict, "pattern") => is_plain_pattern(text, ""),
+            (OpenAiStrict, "pattern") => is_plain_pattern(text, "pP"),
             (AnthropicStrict, "pattern") => is_plain_pattern(text, "bB"),
             (AnthropicStrict, "minItems") => value.as_u64().is_some_and(|least| least <= 1),
             (AnthropicStrict, "default") => true,

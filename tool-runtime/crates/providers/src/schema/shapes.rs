@@ -169,13 +169,3 @@ pub(super) fn allow_null(schema: &mut Schema) {
         push_new(values, Value::Null);
     }
 }
-
-/// Spells a draft-07 tuple as 2020-12 does.
-pub(super) fn modernise_tuple(schema: &mut Schema) {
-    if let Some(prefix) = take_list(schema, "items") {
-        schema.insert("prefixItems".into(), prefix.into());
-        if let Some(rest) = schema.remove("additionalItems") {
-            schema.insert("items".into(), rest);
-        }
-    }
-}

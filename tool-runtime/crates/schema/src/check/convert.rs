@@ -2,7 +2,7 @@
 
 use super::{Walk, wording};
 use crate::json::{Node, Span};
-use crate::rule::{Names, Rule};
+use crate::rule::{Names, Rule, StringRule};
 use crate::types::Types;
 
 impl Walk<'_, '_> {
@@ -38,6 +38,7 @@ impl Walk<'_, '_> {
             _ if !self.is_tolerant() => None,
             Node::Text(span) if !wanted.meets(Types::STRING) => self
                 .json_inside(span)
+                .or_else(|| boolean(self.document.text(span)))
                 .filter(|&inner| wanted.admit(inner, self.document)),
             Node::Int(int) if wants_digits => {
                 Some(Node::Text(self.document.add_text(&int.to_string())))
@@ -69,6 +70,20 @@ impl Walk<'_, '_> {
         inner
     }
 
+    /// Replaces a string that breaks its format with the standard spelling of the same value.
+    #[cold]
+    pub(super) fn convert_format(&mut self, rule: &StringRule, node: &mut Node) -> Option<Span> {
+        let format = rule.format.filter(|_| self.is_tolerant())?;
+        let text = self.document.view(*node).as_str()?;
+        if (format.accepts)(text) {
+            return None;
+        }
+        let standard = (format.respell)(text).filter(|standard| (format.accepts)(standard))?;
+        let span = self.has_room().then(|| self.document.add_text(&standard))?;
+        *node = Node::Text(span);
+        Some(span)
+    }
+
     /// Replaces a string with the one name that differs from it only in letter case.
     #[cold]
     pub(super) fn convert_case(&mut self, names: &Names, node: &mut Node) -> bool {
@@ -83,6 +98,12 @@ impl Walk<'_, '_> {
         *node = Node::Text(self.document.add_text(&names.as_slice()[index]));
         true
     }
+}
+
+/// `True` as Python writes it, or `TRUE` as a spreadsheet does.
+fn boolean(text: &str) -> Option<Node> {
+    let mut words = [("true", Node::True), ("false", Node::False)].into_iter();
+    words.find_map(|(word, node)| word.eq_ignore_ascii_case(text.trim()).then_some(node))
 }
 
 /// The position of the name that matches, if there is exactly one.

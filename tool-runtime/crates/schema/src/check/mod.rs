@@ -6,6 +6,7 @@
 mod array;
 mod convert;
 mod effort;
+mod likeness;
 mod object;
 mod scalar;
 mod union;
@@ -17,6 +18,7 @@ use super::reading::{CheckLimits, Reading};
 use super::rule::{Applied, Rule, RuleId};
 use crate::Issue;
 use crate::json::{Document, MAX_NESTING, Node, Span};
+use crate::types::Types;
 pub(crate) use convert::same_words;
 use effort::{MAX_OPEN, Memory};
 
@@ -73,6 +75,9 @@ impl<'w, 'd> Walk<'w, 'd> {
             self.reading = Reading::Exact;
             valid = valid && self.check(0, &mut root);
         }
+        if self.document.decimals_mut().len() > 1 {
+            self.document.sort_decimals();
+        }
         if self.document.has_duplicate_keys() {
             self.document
                 .root()
@@ -98,9 +103,17 @@ impl<'w, 'd> Walk<'w, 'd> {
                 Some(number) if !number.passing.contains(&int) => self.number(number, *node),
                 _ => true,
             },
-            Node::Number(_) => rule.number.as_ref().is_none_or(|n| self.number(n, *node)),
+            Node::Number(span) => {
+                if rule.types.meets(Types::STRING) {
+                    self.note_decimal(rule, span);
+                }
+                rule.number.as_ref().is_none_or(|n| self.number(n, *node))
+            }
             Node::Rounded(span) => self.rounded_number(rule, span),
-            Node::Text(span) => rule.string.as_ref().is_none_or(|s| self.string(s, span)),
+            Node::Text(span) => rule
+                .string
+                .as_ref()
+                .is_none_or(|s| self.string(s, span, node)),
             Node::Array(span) => rule
                 .array
                 .as_ref()
@@ -195,8 +208,12 @@ impl<'w, 'd> Walk<'w, 'd> {
     fn attempt(&mut self, id: RuleId, mut node: Node, reading: Reading) -> Option<Node> {
         let outer = (self.reading, self.reporting);
         (self.reading, self.reporting) = (reading, false);
+        let decimals = self.document.decimals_mut().len();
         let valid = self.check_rarely(id, &mut node);
         (self.reading, self.reporting) = outer;
+        if !valid {
+            self.document.decimals_mut().truncate(decimals);
+        }
         valid.then_some(node)
     }
 

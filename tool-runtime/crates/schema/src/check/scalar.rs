@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Walk, wording};
-use crate::json::{Node, Span};
+use crate::json::{Decimal, Node, Span};
 use crate::rule::{Bound, Choices, NumberRule, Rule, StringRule};
 use crate::types::Types;
 
@@ -71,33 +71,52 @@ impl Walk<'_, '_> {
             .is_none_or(|number| self.number(number, Node::Rounded(span)))
     }
 
+    /// A type that takes a number either bare or in quotes is a decimal type. Notes that it should
+    /// be given this number's digits, since serde has no way to pass them on but as text.
     #[inline(never)]
-    pub(super) fn string(&mut self, rule: &StringRule, span: Span) -> bool {
+    pub(super) fn note_decimal(&mut self, rule: &Rule, span: Span) {
         let text = self.document.text(span);
-        // A character takes one to four bytes, which mostly settles the length without counting.
-        let surely_fits =
-            text.len() <= *rule.length.end() && text.len().div_ceil(4) >= *rule.length.start();
-        let got = |walk: &Self| walk.summary(Node::Text(span));
-        if !surely_fits && !rule.length.contains(&text.chars().count()) {
-            let count = text.chars().count();
-            self.fail(|_| wording::wrong_count(&rule.length, "character", count))
-        } else if let Some(pattern) = rule
-            .pattern
-            .as_ref()
-            .filter(|pattern| !pattern.matches(text))
-        {
-            self.fail(|walk| {
-                format!(
-                    "must match the pattern {}, got {}",
-                    pattern.source,
-                    got(walk)
-                )
-            })
-        } else if let Some(format) = rule.format.filter(|format| !(format.accepts)(text)) {
-            self.fail(|walk| format!("must be {}, got {}", format.expected, got(walk)))
-        } else {
-            true
+        let is_decimal = rule.choices.is_none()
+            && match rule.string.as_ref().and_then(|rule| rule.pattern.as_ref()) {
+                Some(pattern) => pattern.matches(&Decimal::without_exponent(text)),
+                None => {
+                    rule.types | Types::NULL == Types::DECIMAL && Decimal::is_rounded_by_float(text)
+                }
+            };
+        if is_decimal {
+            self.document.decimals_mut().push(span);
         }
+    }
+
+    #[inline(never)]
+    pub(super) fn string(&mut self, rule: &StringRule, span: Span, node: &mut Node) -> bool {
+        let text = self.document.text(span);
+        let passes = has_length(rule, text)
+            && (rule.pattern.as_ref()).is_none_or(|pattern| pattern.matches(text))
+            && rule.format.is_none_or(|format| (format.accepts)(text));
+        passes || self.converted_or_refused(rule, span, node)
+    }
+
+    #[cold]
+    fn converted_or_refused(&mut self, rule: &StringRule, span: Span, node: &mut Node) -> bool {
+        if let Some(standard) = self.convert_format(rule, node) {
+            return self.string(rule, standard, node);
+        }
+        self.fail(|walk| {
+            let (text, got) = (walk.document.text(span), walk.summary(Node::Text(span)));
+            match (&rule.pattern, rule.format) {
+                _ if !has_length(rule, text) => {
+                    wording::wrong_count(&rule.length, "character", text.chars().count())
+                }
+                (Some(pattern), _) if !pattern.matches(text) => {
+                    format!("must match the pattern {}, got {got}", pattern.source)
+                }
+                (_, format) => {
+                    let expected = format.map_or("other text", |format| format.expected);
+                    format!("must be {expected}, got {got}")
+                }
+            }
+        })
     }
 
     #[inline(never)]
@@ -111,4 +130,12 @@ impl Walk<'_, '_> {
             || self.convert_case(&choices.strings, node)
             || self.fail(|walk| wording::not_a_choice(choices, walk.document.view(given)))
     }
+}
+
+#[inline]
+fn has_length(rule: &StringRule, text: &str) -> bool {
+    // A character takes one to four bytes, which mostly settles the length without counting.
+    let surely_fits =
+        text.len() <= *rule.length.end() && text.len().div_ceil(4) >= *rule.length.start();
+    surely_fits || rule.length.contains(&text.chars().count())
 }

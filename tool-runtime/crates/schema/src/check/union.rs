@@ -1,9 +1,10 @@
 //! `anyOf` and `oneOf`: finding the branch that was meant.
 
 use super::convert::{only, same_letters, same_words};
+use super::likeness::likeness;
 use super::{Walk, wording};
 use crate::json::Node;
-use crate::rule::{Applied, RuleId, Tag};
+use crate::rule::{RuleId, Tag};
 use crate::types::Types;
 
 impl Walk<'_, '_> {
@@ -97,30 +98,18 @@ impl Walk<'_, '_> {
         // The faults within one branch say more than "no alternative matches".
         let scores: Vec<_> = candidates
             .iter()
-            .map(|&id| self.shared_keys(id, given))
+            .map(|&id| likeness(self.rules, id, self.document, given))
             .collect();
-        let best = scores.iter().max().filter(|&&best| best > 0);
-        let mut closest = candidates
-            .iter()
-            .zip(&scores)
-            .filter(|(_, score)| Some(*score) == best);
-        match (closest.next(), closest.next()) {
-            (Some((&id, _)), None) => self.check_rarely(id, node),
-            _ => self.no_branch(candidates, None, given),
-        }
-    }
-
-    /// How many of an object's keys a rule declares.
-    fn shared_keys(&self, id: RuleId, node: Node) -> usize {
-        match (&self.rules[id].object, &self.rules[id].applied[..]) {
-            (Some(object), _) => {
-                let members = self.document.view(node).members();
-                members
-                    .filter(|(key, _)| object.names.position(key).is_some())
-                    .count()
+        let best = scores.iter().copied().fold(0.0, f64::max);
+        let scored = candidates.iter().zip(&scores);
+        let mut closest = scored.filter_map(|(&id, &score)| (score == best).then_some(id));
+        // Branches that would be described alike are not worth listing.
+        let outline = |id| wording::expected(self.rules, id);
+        match closest.next() {
+            Some(first) if closest.all(|other| outline(other) == outline(first)) => {
+                self.check_rarely(first, node)
             }
-            (None, [Applied::Reference(target)]) => self.shared_keys(*target, node),
-            (None, _) => 0,
+            _ => self.no_branch(candidates, None, given),
         }
     }
 

@@ -6,9 +6,9 @@ use std::fmt;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SchemaError {
     /// A JSON pointer into the schema.
-    pub(super) path: String,
+    pub path: String,
     /// What is wrong there.
-    pub(super) message: String,
+    pub message: String,
 }
 
 impl fmt::Display for SchemaError {

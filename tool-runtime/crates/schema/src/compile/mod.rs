@@ -65,7 +65,7 @@ pub(super) fn compile(schema: &Value) -> (Vec<Rule>, Vec<SchemaError>) {
 
 /// With a keyword skipped, a subschema accepts too much; under a negation that would make the
 /// whole refuse too much.
-fn drop_negations(rule: &mut Rule) {
+pub(super) fn drop_negations(rule: &mut Rule) {
     rule.applied.retain_mut(|applied| {
         if let Applied::Union { exclusive, .. } = applied {
             *exclusive = false;

@@ -1,5 +1,6 @@
 //! Exact arithmetic on JSON numbers, for when a float would give the wrong answer.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
@@ -30,6 +31,20 @@ impl Decimal {
             exponent: if digits.is_empty() { 0 } else { exponent },
             digits,
         }
+    }
+
+    /// A JSON number as decimal types read it. Trailing zeros are kept, since they give its scale.
+    pub(crate) fn without_exponent(text: &str) -> Cow<'_, str> {
+        match text.contains(['e', 'E']) {
+            true => Self::new(text).to_string().into(),
+            false => text.into(),
+        }
+    }
+
+    /// Whether the nearest float would be written with other digits than this JSON number.
+    pub(crate) fn is_rounded_by_float(text: &str) -> bool {
+        let is_kept = |float: f64| Self::new(&format!("{float:e}")) == Self::new(text);
+        text.len() > 15 && !text.parse().is_ok_and(is_kept)
     }
 
     pub(crate) fn is_zero(&self) -> bool {

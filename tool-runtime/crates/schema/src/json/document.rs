@@ -25,6 +25,8 @@ pub(super) struct Arena {
     /// Text that is not in the source as it stands. Its offsets continue from the source's end.
     pub(super) text: String,
     pub(super) has_duplicate_keys: bool,
+    /// The numbers that a schema has shown to be meant for decimal types.
+    decimals: Vec<Span>,
 }
 
 impl<'a> Document<'a> {
@@ -173,6 +175,25 @@ impl<'a> Document<'a> {
     /// Whether any object anywhere in the document repeats a key.
     pub fn has_duplicate_keys(&self) -> bool {
         self.arena.has_duplicate_keys
+    }
+
+    #[inline]
+    pub(crate) fn decimals_mut(&mut self) -> &mut Vec<Span> {
+        &mut self.arena.decimals
+    }
+
+    #[cold]
+    pub(crate) fn sort_decimals(&mut self) {
+        (self.arena.decimals).sort_unstable_by_key(|span| span.range().start);
+    }
+
+    #[inline]
+    pub(super) fn is_decimal(&self, number: Span) -> bool {
+        let start = |span: &Span| span.range().start;
+        let decimals = &self.arena.decimals;
+        decimals
+            .binary_search_by_key(&start(&number), start)
+            .is_ok()
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 mod children;
 mod number;
 
+use std::any::type_name;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -10,6 +11,7 @@ use serde::de::value::{BorrowedStrDeserializer, MapAccessDeserializer, MapDeseri
 use serde::de::{self, Deserializer, Error as _, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 
+use super::decimal::Decimal;
 use super::node::Node;
 use super::view::Json;
 use crate::Issue;
@@ -42,7 +44,7 @@ impl<'a> Json<'a> {
     /// The value as an integer type, for the widths that `deserialize_any` may not reach.
     fn wide_integer<T: FromStr>(self) -> Result<T, DecodeError> {
         let value = self.as_decimal().and_then(|n| n.to_string().parse().ok());
-        value.ok_or_else(|| out_of_range(&self.summary(), std::any::type_name::<T>()))
+        value.ok_or_else(|| out_of_range(&self.summary(), type_name::<T>()))
     }
 }
 
@@ -94,6 +96,9 @@ impl<'de> Deserializer<'de> for Json<'de> {
         Node::False => visitor.visit_bool(false),
         Node::Int(value @ 0..) => visitor.visit_u64(value.unsigned_abs()),
         Node::Int(value) => visitor.visit_i64(value),
+        Node::Number(span) if wants_digits(type_name::<V::Value>(), json.document.is_decimal(span)) => {
+            visitor.visit_str(&Decimal::without_exponent(json.document.text(span)))
+        }
         Node::Number(span) | Node::Rounded(span) => {
             Self::visit_exactly(json.document.text(span), visitor)
         }
@@ -215,6 +220,14 @@ impl<'de> Deserializer<'de> for Json<'de> {
     }
 
     forward_to_deserialize_any!(unit unit_struct tuple tuple_struct);
+}
+
+/// Whether a type that takes any value should get a number as text. The schema speaks for a decimal
+/// inside a flattened struct or an enum, where `target` is only serde's buffer. The name speaks for
+/// one whose schema was written by hand.
+#[inline]
+fn wants_digits(target: &str, schema_says_so: bool) -> bool {
+    target.ends_with("Decimal") || schema_says_so && !target.starts_with("serde_json::")
 }
 
 #[cold]

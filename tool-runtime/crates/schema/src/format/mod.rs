@@ -1,5 +1,7 @@
 //! The values of `format` that are enforced.
 
+mod respell;
+
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use tool_runtime_rules::Format as Kind;
@@ -7,6 +9,8 @@ use tool_runtime_rules::Format as Kind;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Format {
     pub(super) accepts: fn(&str) -> bool,
+    /// The standard spelling of text that it does not accept, where that has only one meaning.
+    pub(super) respell: fn(&str) -> Option<String>,
     /// What to tell a model that got it wrong.
     pub(super) expected: &'static str,
 }
@@ -14,7 +18,8 @@ pub(super) struct Format {
 impl Format {
     /// Any other name is an annotation, as JSON Schema has it.
     pub(super) fn named(name: &str) -> Option<Self> {
-        let (accepts, expected): (fn(&str) -> bool, _) = match Kind::named(name)? {
+        let kind = Kind::named(name)?;
+        let (accepts, expected): (fn(&str) -> bool, _) = match kind {
             Kind::Email => (is_email, "an email address such as name@example.com"),
             Kind::Uri => (is_uri, "an absolute URI such as https://example.com/a%20b"),
             Kind::Uuid => (
@@ -31,7 +36,11 @@ impl Format {
             Kind::Ipv4 => (|text| text.parse::<Ipv4Addr>().is_ok(), "an IPv4 address"),
             Kind::Ipv6 => (|text| text.parse::<Ipv6Addr>().is_ok(), "an IPv6 address"),
         };
-        Some(Self { accepts, expected })
+        Some(Self {
+            accepts,
+            respell: respell::of(kind),
+            expected,
+        })
     }
 }
 
