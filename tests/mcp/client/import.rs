@@ -29,7 +29,7 @@ pub fn usual_tools() -> NamedTempFile {
     ]).to_string())
 }
 
-fn server(name: &str, tools: &NamedTempFile) -> Server {
+pub fn server(name: &str, tools: &NamedTempFile) -> Server {
     Server::stdio(name, PROGRAM, [tools.path().to_str().unwrap()])
 }
 
@@ -117,6 +117,49 @@ async fn consent_is_needed_unless_the_tool_is_read_only_or_the_server_trusted() 
 }
 
 #[tokio::test]
+async fn what_hosts_show_of_a_tool_is_carried_over() {
+    let tools = file(json!([{
+        "name": "t", "title": "Tidy", "inputSchema": {}, "_meta": { "team": "ops" },
+        "icons": [{ "src": "file:///t.png" }, { "src": "https://example.com/t.png" }],
+        "annotations": { "destructiveHint": true, "idempotentHint": false, "openWorldHint": false },
+    }]).to_string());
+    let (registry, _imports) = imported([server("s", &tools).trusted()]).await;
+    let tool = registry.get("s_t").unwrap();
+    let (definition, hints) = (tool.definition(), tool.definition().hints());
+    assert_eq!(
+        json!([definition.title, definition.icon, definition.meta]),
+        json!(["Tidy", "https://example.com/t.png", { "team": "ops" }])
+    );
+    assert_eq!(
+        [
+            hints.read_only,
+            hints.destructive,
+            hints.idempotent,
+            hints.open_world
+        ],
+        [None, Some(true), Some(false), Some(false)]
+    );
+}
+
+#[tokio::test]
+async fn long_calls_at_once_each_get_their_own_answer() {
+    let (registry, _imports) = imported([server("s", &usual_tools())]).await;
+    let mut calls = tokio::task::JoinSet::new();
+    for n in 0..20 {
+        let (registry, arguments) = (
+            registry.clone(),
+            json!({ "n": n, "text": "é".repeat(n * 5_000) }),
+        );
+        calls.spawn(async move {
+            assert!(
+                seen(&registry, "s_look", &arguments.to_string()).await["arguments"] == arguments
+            );
+        });
+    }
+    calls.join_all().await;
+}
+
+#[tokio::test]
 async fn names_become_portable_and_distinct() {
     let long = "x".repeat(80);
     let listed = ["a.b", "a_b", "a/b", "c d", &long, &format!("{long}y")].map(String::from);
@@ -188,11 +231,6 @@ async fn results_keep_their_digits_and_blocks_and_errors_lose_their_secrets() {
     let raw = |result: Value| registry.call("s_look", json!({ "raw": result.to_string() }));
     let output = raw(json!({ "content": [text(wei)], "structuredContent": wrapped })).await;
     assert_eq!(output.unwrap().to_text(), format!(r#"{{"result":{wei}}}"#));
-    let lost = raw(json!({ "content": [text("Done")], "structuredContent": wrapped }))
-        .await
-        .unwrap_err();
-    assert_eq!(lost.kind(), ErrorKind::InvalidResult);
-    assert!(lost.to_string().contains("/result: too long"), "{lost}");
     let floats = json!({ "mole": 6.022_140_76e23, "sum": 0.1 + 0.2, "most": u64::MAX });
     let output = raw(json!({ "content": [], "structuredContent": floats })).await;
     assert_eq!(output.unwrap().parse::<Value>().unwrap(), floats);
@@ -384,13 +422,16 @@ async fn a_servers_own_yes_or_no_goes_to_the_approver_even_if_it_is_trusted() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn a_child_gets_only_what_was_named_and_is_reaped() {
+async fn a_child_gets_only_the_usual_and_the_named_variables_and_is_reaped() {
     let (registry, imports) = imported([server("s", &usual_tools()).env("NAMED", "yes")]).await;
     let seen = seen(&registry, "s_look", "{}").await;
-    assert_eq!(
-        seen["env"],
-        json!({ "NAMED": "yes", "PATH": std::env::var("PATH").unwrap() })
-    );
+    let mut expected = json!({ "NAMED": "yes" });
+    for name in ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"] {
+        if let Ok(value) = std::env::var(name) {
+            expected[name] = value.into();
+        }
+    }
+    assert_eq!(seen["env"], expected);
     let process = std::path::PathBuf::from(format!("/proc/{}", seen["pid"]));
     assert!(process.exists());
     imports.close().await;

@@ -1,4 +1,6 @@
 //! Importing other servers' tools.
 
 mod config;
+mod follow;
 mod import;
+mod oddities;

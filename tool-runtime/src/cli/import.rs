@@ -1,5 +1,6 @@
 //! `--import`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::console::{note, printable};
@@ -10,11 +11,13 @@ use crate::{RegistryBuilder, ToolError};
 pub(super) async fn add(
     mut tools: RegistryBuilder,
     files: &[PathBuf],
+    variables: &HashMap<String, String>,
     approved: &[String],
 ) -> Result<(RegistryBuilder, Imports), ToolError> {
+    let lookup = |name: &str| std::env::var(name).ok().or(variables.get(name).cloned());
     let mut servers = Vec::new();
     for file in files {
-        servers.extend(Server::from_file(file).map_err(ToolError::from_error)?);
+        servers.extend(Server::from_file_with(file, lookup).map_err(ToolError::from_error)?);
     }
     let imports = client::import(servers).await;
     let warn = |text: String| note(printable(&format!("warning: {text}")));
@@ -36,4 +39,19 @@ pub(super) async fn add(
         }
     }
     Ok((tools, imports))
+}
+
+/// Runs `work`, with `following` beside it for as long as that lasts.
+pub(super) async fn beside<T>(
+    following: Option<impl Future<Output = ()>>,
+    work: impl Future<Output = T>,
+) -> T {
+    let mut work = std::pin::pin!(work);
+    if let Some(following) = following {
+        tokio::select! {
+            outcome = &mut work => return outcome,
+            () = following => {}
+        }
+    }
+    work.await
 }

@@ -180,7 +180,13 @@ impl Command {
         let outcome = match options.build(tools) {
             Ok(registry) => {
                 let store = registry.store().clone();
-                let outcome = self.dispatch(parser, options, registry, console).await;
+                #[cfg(feature = "mcp-client")]
+                let following = matches!(self, Self::Serve(_))
+                    .then(|| imports.follow(&registry, |tool| options.offers(tool)));
+                let running = self.dispatch(parser, options, registry, console);
+                #[cfg(feature = "mcp-client")]
+                let running = import::beside(following, running);
+                let outcome = running.await;
                 // What was acknowledged is stored either way, so the command's outcome stands.
                 if let Err(error) = store.close().await {
                     console::note(format_args!("warning: the store was not closed: {error}"));

@@ -63,6 +63,10 @@ pub struct Options {
 
     #[arg(skip)]
     pub(super) token_needed_because: Option<String>,
+
+    #[cfg(feature = "mcp-client")]
+    #[arg(skip)]
+    import_variables: std::collections::HashMap<String, String>,
 }
 
 const TOOLS: &str = "Choosing tools";
@@ -108,6 +112,25 @@ impl Options {
         &self.import
     }
 
+    /// Gives those files values for the variables that the environment lacks, such as a `.env` file's.
+    #[cfg(feature = "mcp-client")]
+    #[must_use]
+    pub fn import_variables(mut self, values: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.import_variables.extend(values);
+        self
+    }
+
+    /// Whether `--tag` and `--only` let a tool through.
+    #[cfg(feature = "mcp-client")]
+    pub(super) fn offers(&self, tool: &crate::Tool) -> bool {
+        let allows = |chosen: &[String], own: &[String]| {
+            chosen.is_empty() || (chosen.iter()).any(|one| own.iter().any(|own| own == one.trim()))
+        };
+        let definition = tool.definition();
+        allows(&self.tag, &definition.tags)
+            && allows(&self.only, std::slice::from_ref(&definition.name))
+    }
+
     /// Builds the registry as these options ask. A store set on `tools` yields only to `--store`.
     ///
     /// # Errors
@@ -128,7 +151,7 @@ impl Options {
         &self,
         tools: RegistryBuilder,
     ) -> Result<(RegistryBuilder, crate::mcp::client::Imports), ToolError> {
-        super::import::add(tools, &self.import, &self.approve).await
+        super::import::add(tools, &self.import, &self.import_variables, &self.approve).await
     }
 
     pub(super) fn build(&self, mut tools: RegistryBuilder) -> Result<Registry, ToolError> {

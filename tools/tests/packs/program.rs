@@ -94,3 +94,22 @@ async fn beside_private_data_a_host_that_is_not_allowed_needs_consent() {
         }
     }
 }
+
+#[tokio::test]
+async fn an_import_list_takes_its_variables_from_the_env_file() {
+    let home = TempDir::new().unwrap();
+    let settings = format!("SERVER='{}'", env!("CARGO_BIN_EXE_tools"));
+    fs::write(home.path().join(".env"), settings).unwrap();
+    let list = json!({ "s": { "command": "${SERVER}", "args": ["--store", "memory", "serve"] } });
+    fs::write(home.path().join("mcp.json"), list.to_string()).unwrap();
+    let arguments = [
+        "--import",
+        "mcp.json",
+        "--store",
+        "memory",
+        "describe",
+        "s_calculator",
+    ];
+    let output = tools(&home).args(arguments).output().await.unwrap();
+    assert!(output.status.success(), "{output:?}");
+}

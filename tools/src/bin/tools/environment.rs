@@ -43,6 +43,10 @@ impl Environment {
             .or_else(|| self.file.get(name).cloned())
     }
 
+    pub fn of_file(&self) -> HashMap<String, String> {
+        self.file.clone()
+    }
+
     pub fn is_only_in_file(&self, name: &str) -> bool {
         self.file.get(name).is_some_and(|value| !value.is_empty())
             && std::env::var_os(name).is_none()

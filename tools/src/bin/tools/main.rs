@@ -93,6 +93,8 @@ fn run() -> Result<ExitCode, BoxError> {
         ));
     }
 
+    options = options.import_variables(environment.of_file());
+
     // Files that are read hide themselves. These two may be named for another run and not read in this.
     let keystore = setting("KEYSTORE").map(|path| PathBuf::from(path.trim()));
     keystore

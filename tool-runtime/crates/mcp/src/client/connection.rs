@@ -1,72 +1,54 @@
-//! Calls to a server, over whichever session with it is live.
+//! A server, and whichever session with it is live.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::model::{
-    self, CallToolRequest, CallToolRequestParams, CallToolResponse, CancelledNotificationParam,
-    ClientRequest, ElicitationCapability, ProtocolVersion, RequestId, RequestMetaObject,
-    ServerResult,
-};
-use rmcp::service::PeerRequestOptions;
-use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::sync::{SetOnce, watch};
 
+use super::link::Link;
+use super::listing::Listing;
 use super::server::Server;
 use super::supervisor::{Status, supervise};
-use super::transport::{root_cause, start, was_never_sent};
+use super::transport::start;
 
 /// How long a call waits for a server that is being started again.
 const RESTART_WAIT: Duration = Duration::from_secs(10);
 
 pub(super) struct Connection {
     pub server: Server,
-    status: watch::Receiver<Status>,
+    pub status: watch::Receiver<Status>,
     stop: Arc<SetOnce<()>>,
-}
-
-/// Why a round of a call has no answer.
-pub(super) enum Failure {
-    /// The server never had the request, for this reason.
-    NotSent(String),
-    Sent(ServiceError),
 }
 
 impl Connection {
     /// Connects and lists the server's tools. An error is the reason, with secrets blanked out.
-    pub(super) async fn open(server: Server) -> Result<(Self, Vec<model::Tool>), String> {
-        let (session, tools) = start(&server).await?;
-        let (reporter, status) = watch::channel(Status::Started(session.peer().clone()));
+    pub(super) async fn open(server: Server) -> Result<(Self, Listing), String> {
+        let (session, link, listing) = start(&server).await?;
+        let (reporter, status) = watch::channel(Status::Started(Arc::new(link)));
         let stop = Arc::new(SetOnce::new());
         tokio::spawn(supervise(server.clone(), session, reporter, stop.clone()));
-        Ok((
-            Self {
-                server,
-                status,
-                stop,
-            },
-            tools,
-        ))
+        let connection = Self {
+            server,
+            status,
+            stop,
+        };
+        Ok((connection, listing))
     }
 
-    /// One round of a call. Dropping the future tells the server to cancel it.
-    pub(super) async fn call(
-        &self,
-        params: CallToolRequestParams,
-    ) -> Result<CallToolResponse, Failure> {
-        let peer = self.live_peer().await.map_err(Failure::NotSent)?;
-        send(&peer, params)
-            .await
-            .map_err(|error| match was_never_sent(&error) {
-                true => Failure::NotSent(self.server.redact(root_cause(&error))),
-                false => Failure::Sent(error),
-            })
+    /// The session to call through, or why there is none.
+    pub(super) async fn link(&self) -> Result<Arc<Link>, String> {
+        if let Status::Started(link) = &*self.status.borrow()
+            && link.is_open()
+        {
+            return Ok(link.clone());
+        }
+        Box::pin(self.next_link()).await
     }
 
-    async fn live_peer(&self) -> Result<Peer<RoleClient>, String> {
+    async fn next_link(&self) -> Result<Arc<Link>, String> {
         let mut status = self.status.clone();
         let settled = status.wait_for(|status| match status {
-            Status::Started(peer) => !peer.is_transport_closed(),
+            Status::Started(link) => link.is_open(),
             Status::Failed(_) => true,
         });
         // A call that times out cannot say that it was never sent, so this gives up first.
@@ -76,7 +58,7 @@ impl Connection {
             .map_or(RESTART_WAIT, |time| RESTART_WAIT.min(time / 2));
         match tokio::time::timeout(patience, settled).await {
             Ok(Ok(status)) => match &*status {
-                Status::Started(peer) => Ok(peer.clone()),
+                Status::Started(link) => Ok(link.clone()),
                 Status::Failed(reason) => {
                     Err(format!("it stopped, and did not start again: {reason}"))
                 }
@@ -97,46 +79,5 @@ impl Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         let _ = self.stop.set(());
-    }
-}
-
-async fn send(
-    peer: &Peer<RoleClient>,
-    params: CallToolRequestParams,
-) -> Result<CallToolResponse, ServiceError> {
-    let revision = peer.peer_info().map(|info| info.protocol_version.clone());
-    if revision != Some(ProtocolVersion::V_2026_07_28) {
-        return peer.call_tool_once(params).await;
-    }
-    // Only in this revision does a server's question say which call it is about, and so whom
-    // to ask. Hence the capability goes with each call, and not in the handshake.
-    let mut capabilities = model::ClientCapabilities::default();
-    capabilities.elicitation = Some(ElicitationCapability::new());
-    let mut meta = RequestMetaObject::new();
-    meta.set_client_capabilities(capabilities);
-    let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
-    let options = PeerRequestOptions::no_options().with_meta(meta);
-    let sent = peer.send_request_with_option(request, options).await?;
-    let mut unanswered = CancelOnDrop(peer, Some(sent.id.clone()));
-    let answer = sent.await_response().await;
-    unanswered.1 = None;
-    match answer? {
-        ServerResult::CallToolResult(result) => Ok(CallToolResponse::Complete(result)),
-        ServerResult::InputRequiredResult(asked) => Ok(CallToolResponse::InputRequired(asked)),
-        _ => Err(ServiceError::UnexpectedResponse),
-    }
-}
-
-struct CancelOnDrop<'a>(&'a Peer<RoleClient>, Option<RequestId>);
-
-impl Drop for CancelOnDrop<'_> {
-    fn drop(&mut self) {
-        if let (Some(id), Ok(runtime)) = (self.1.take(), tokio::runtime::Handle::try_current()) {
-            let (peer, notice) = (
-                self.0.clone(),
-                CancelledNotificationParam::new(Some(id), None),
-            );
-            runtime.spawn(async move { peer.notify_cancelled(notice).await });
-        }
     }
 }

@@ -15,11 +15,17 @@
 //! # Ok(()) }
 //! ```
 
+mod child;
 mod config;
 mod connection;
 mod error;
+mod follow;
 mod http;
+mod link;
+mod listing;
+mod message;
 mod names;
+mod pipe;
 mod questions;
 mod result;
 mod server;
@@ -34,8 +40,11 @@ use futures_util::future::join_all;
 
 use connection::Connection;
 pub use error::ImportError;
+use follow::Follower;
+use listing::Listing;
 pub use server::Server;
-use tool_runtime_core::Tool;
+use tool::Listed;
+use tool_runtime_core::{Registry, Tool};
 
 /// Connects to all `servers` at once and makes a tool, named `server_tool`, of each of theirs.
 ///
@@ -60,50 +69,58 @@ pub async fn import(servers: impl IntoIterator<Item = Server>) -> Imports {
 #[derive(Default)]
 #[must_use]
 pub struct Imports {
-    connections: Vec<Arc<Connection>>,
+    connections: Vec<(Arc<Connection>, Vec<Listed>)>,
     tools: BTreeMap<String, Tool>,
     failures: Vec<ImportError>,
 }
 
 impl Imports {
-    fn add(&mut self, connection: Arc<Connection>, listed: Vec<rmcp::model::Tool>) {
-        let server = &connection.server;
-        // A misspelled exclusion would otherwise offer the tool unnoticed.
-        for name in server.only.iter().flatten().chain(&server.except) {
-            if !listed.iter().any(|tool| tool.name == *name) {
-                let reason =
-                    "it is named as one to include or exclude, but the server has no such tool";
-                self.failures.push(ImportError::of_server(
-                    &server.name,
-                    Some(name),
-                    reason.into(),
-                ));
-            }
-        }
-        let names = names::portable(&server.name, listed.iter().map(|tool| &*tool.name));
-        let named = names.into_iter().zip(listed);
-        for (name, listed) in named.filter(|(_, listed)| server.wants(&listed.name)) {
-            let own_name = listed.name.clone();
-            let made = match self.tools.get(&name) {
-                Some(first) => Err(format!("{first} has the same name")),
-                None => tool::imported(name.clone(), listed, &connection)
-                    .map_err(|error| error.to_string()),
-            };
-            match made {
-                Ok(tool) => drop(self.tools.insert(name, tool)),
-                Err(reason) => self.failures.push(ImportError::of_server(
-                    &server.name,
-                    Some(&own_name),
-                    reason,
+    fn add(&mut self, connection: Arc<Connection>, listing: Listing) {
+        let mut kept = Vec::new();
+        for made in tool::all(listing, &connection) {
+            let added = made.and_then(|listed| match self.tools.get(listed.tool.name()) {
+                Some(first) => Err(ImportError::of_server(
+                    &connection.server.name,
+                    Some(&listed.own_name),
+                    format!("{first} has the same name"),
                 )),
+                None => Ok(listed),
+            });
+            match added {
+                Ok(listed) => {
+                    self.tools
+                        .insert(listed.tool.name().into(), listed.tool.clone());
+                    kept.push(listed);
+                }
+                Err(failure) => self.failures.push(failure),
             }
         }
-        self.connections.push(connection);
+        self.connections.push((connection, kept));
     }
 
     /// The tools, for `register_many` on a builder or on a registry that is already in use.
     pub fn tools(&self) -> impl Iterator<Item = Tool> {
         self.tools.values().cloned()
+    }
+
+    /// Adds, replaces and removes tools in `registry` as their servers' lists change, until the
+    /// future is dropped or these imports are closed. Only tools that pass `is_wanted` are added.
+    pub fn follow<F: Fn(&Tool) -> bool + Send + Sync>(
+        &self,
+        registry: &Registry,
+        is_wanted: F,
+    ) -> impl Future<Output = ()> + Send + use<F> {
+        let (connections, registry) = (self.connections.clone(), registry.clone());
+        async move {
+            let followers = connections.into_iter().map(|(connection, known)| Follower {
+                connection,
+                known,
+                registry: &registry,
+                is_wanted: &is_wanted,
+            });
+            let running: Vec<_> = followers.map(Follower::run).collect();
+            join_all(running).await;
+        }
     }
 
     /// Each server and tool that was left out, and why.
@@ -113,7 +130,12 @@ impl Imports {
 
     /// Ends every session and waits for every child to exit. Their tools fail from then on.
     pub async fn close(self) {
-        join_all(self.connections.iter().map(|connection| connection.close())).await;
+        join_all(
+            self.connections
+                .iter()
+                .map(|(connection, _)| connection.close()),
+        )
+        .await;
     }
 }
 

@@ -1,20 +1,87 @@
 //! Turns a server's result into ours.
 
-use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tool_runtime_core::json::{Document, MAX_NESTING};
-use tool_runtime_core::{Content, ErrorKind, Issue, Output, ToolError};
+use tool_runtime_core::json::{Document, Json, MAX_NESTING, Node};
+use tool_runtime_core::{Content, Output, ToolError};
 
 use super::Server;
+use super::message::member;
 
-pub(super) fn convert(result: CallToolResult, server: &Server) -> Result<Output, ToolError> {
-    let blocks = result.content.iter().map(block).collect();
-    let (output, lost) = output(result.structured_content, blocks);
-    if result.is_error != Some(true) {
-        let Some(issue) = lost else { return Ok(output) };
-        let message = "the tool ran, but a number in its result would be rounded";
-        return Err(ToolError::new(ErrorKind::InvalidResult, message).with_issues(vec![issue]));
+/// What a tool's output schema says that its result is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Promise {
+    Nothing,
+    Json,
+    /// Python's SDK wraps a bare value as `{"result": ..}`, and leaves it bare in the text.
+    Wrapped {
+        is_text: bool,
+    },
+}
+
+impl Promise {
+    pub(super) fn of(schema: Option<&Value>) -> Self {
+        let Some(schema) = schema else {
+            return Self::Nothing;
+        };
+        let only = schema["properties"]
+            .as_object()
+            .filter(|all| all.len() == 1);
+        let wrapped = only.and_then(|only| only.get("result"));
+        wrapped.map_or(Self::Json, |inner| Self::Wrapped {
+            is_text: inner["type"] == "string",
+        })
+    }
+
+    /// The promised JSON, from a server that sent it only as text.
+    fn find_in(self, text: &str) -> Option<String> {
+        let document = Document::parse(text, MAX_NESTING).ok();
+        let json = document.as_ref().map(Document::root);
+        match self {
+            Self::Nothing => None,
+            Self::Wrapped { is_text } if json.and_then(|json| json.get("result")).is_none() => {
+                match json.filter(|_| !is_text) {
+                    Some(json) => Some(format!(r#"{{"result":{json}}}"#)),
+                    None => Some(json!({ "result": text }).to_string()),
+                }
+            }
+            _ => json.map(|json| json.to_string()),
+        }
+    }
+}
+
+pub(super) fn convert(
+    result: Json<'_>,
+    promise: Promise,
+    server: &Server,
+) -> Result<Output, ToolError> {
+    let structured = member(result, "structuredContent");
+    let mut blocks = match member(result, "content") {
+        Some(content) if matches!(content.node(), Node::Array(_)) => {
+            content.items().map(block).collect()
+        }
+        Some(only) => vec![block(only)],
+        None if result.as_str().is_some() => vec![block(result)],
+        None => Vec::new(),
+    };
+    let is_error = member(result, "isError")
+        .is_some_and(|flag| flag.node() == Node::True || flag.as_str() == Some("true"));
+    let json = match structured {
+        Some(structured) => Some(without_repeats(structured, &mut blocks)),
+        None if is_error || promise == Promise::Nothing => None,
+        None => take_promised(promise, &mut blocks),
+    };
+    let output = match (
+        json.and_then(|json| RawValue::from_string(json).ok()),
+        &mut blocks[..],
+    ) {
+        (Some(json), []) => Output::from(&*json),
+        (Some(json), _) => Output::from(&*json).with_blocks(blocks),
+        (None, [Content::Text { text }]) => Output::text(std::mem::take(text)),
+        (None, _) => Output::content(blocks),
+    };
+    if !is_error {
+        return Ok(output);
     }
     Err(ToolError::failed(match output.to_text().trim() {
         "" => "the tool failed without saying why".to_owned(),
@@ -23,80 +90,59 @@ pub(super) fn convert(result: CallToolResult, server: &Server) -> Result<Output,
 }
 
 /// Both sides spell blocks as MCP does. One that we have no type for, such as a link, stays JSON.
-fn block(block: &ContentBlock) -> Content {
-    let json = json!(block);
-    serde::Deserialize::deserialize(&json).unwrap_or_else(|_| Content::text(json.to_string()))
+fn block(block: Json<'_>) -> Content {
+    let is_text = (block.get("type")).is_none_or(|kind| kind.as_str() == Some("text"));
+    let text = block.get("text").filter(|_| is_text).unwrap_or(block);
+    match text.as_str() {
+        Some(text) => Content::text(text),
+        None => (block.decode()).unwrap_or_else(|_| Content::text(block.to_string())),
+    }
 }
 
-/// Servers repeat structured content as text. The model should read it once.
-///
-/// The issue, if any, is a number whose last digits were lost and are not in the text either.
-fn output(structured: Option<Value>, mut blocks: Vec<Content>) -> (Output, Option<Issue>) {
-    let Some(structured) = structured else {
-        return match &blocks[..] {
-            [Content::Text { text }] => (Output::text(text), None),
-            _ => (Output::content(blocks), None),
-        };
-    };
-    let mut exact = None;
+fn take_promised(promise: Promise, blocks: &mut Vec<Content>) -> Option<String> {
+    let (index, json) = (blocks.iter().enumerate()).find_map(|(index, block)| match block {
+        Content::Text { text } => Some((index, promise.find_in(text)?)),
+        _ => None,
+    })?;
+    blocks.remove(index);
+    Some(json)
+}
+
+/// Servers repeat structured content, or its only member, as text. The model should read it once.
+fn without_repeats(structured: Json<'_>, blocks: &mut Vec<Content>) -> String {
+    let mut json = structured.to_string();
     blocks.retain(|block| {
         let Content::Text { text } = block else {
             return true;
         };
-        if let Some(json) = exact_copy(&structured, text) {
-            exact = Some(json);
+        let is_text = |value: Json<'_>| value.as_str() == Some(text);
+        if *text == json
+            || is_text(structured)
+            || structured.members().any(|(_, value)| is_text(value))
+        {
             return false;
         }
-        let mut members = structured
-            .as_object()
-            .into_iter()
-            .flat_map(|object| object.values());
-        structured != *text && !members.any(|member| member == text)
-    });
-    let (json, lost) = match exact {
-        Some(json) => (json, None),
-        None => (structured.to_string(), rounded_integer(&structured)),
-    };
-    let output = Output::from(&*RawValue::from_string(json).expect("written from parsed JSON"));
-    match blocks.is_empty() {
-        true => (output, lost),
-        false => (output.with_blocks(blocks), lost),
-    }
-}
-
-/// `structured` with the digits that parsing it rounded, if `text` repeats it or its only member.
-/// Python's SDK wraps a bare value as `{"result": ..}`, and leaves it bare in the text.
-fn exact_copy(structured: &Value, text: &str) -> Option<String> {
-    let repeated: Value = serde_json::from_str(text).ok()?;
-    let exact = || Some(Document::parse(text, MAX_NESTING).ok()?.root().to_string());
-    if repeated == *structured {
-        return exact();
-    }
-    let wrapper = structured.as_object().filter(|object| object.len() == 1)?;
-    let (key, _) = wrapper.iter().find(|(_, only)| **only == repeated)?;
-    Some(format!("{{{}:{}}}", json!(key), exact()?))
-}
-
-/// The first number that is too large for a 64-bit integer and has more digits than a float keeps.
-fn rounded_integer(value: &Value) -> Option<Issue> {
-    let inside = |segment: &dyn ToString, child| {
-        let mut issue = rounded_integer(child)?;
-        issue.nest_under(&segment.to_string());
-        Some(issue)
-    };
-    match value {
-        Value::Number(number) if number.is_f64() => {
-            let float = number.as_f64()?;
-            let is_rounded =
-                float.abs() >= 2f64.powi(63) && format!("{float:.14e}").parse() != Ok(float);
-            let message = "too long to be read exactly; the server must send it in quotes, or repeat its result as text";
-            is_rounded.then(|| Issue::new("", message))
+        let Some(copy) = copy_in(text, structured, &json) else {
+            return true;
+        };
+        // Numbers that all fit a float may have been rounded to fit one.
+        if structured.rounding_issue().is_none() {
+            json = copy;
         }
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .find_map(|(index, item)| inside(&index, item)),
-        Value::Object(members) => members.iter().find_map(|(key, member)| inside(key, member)),
-        _ => None,
+        false
+    });
+    json
+}
+
+/// `structured` as `text` has it, if the two are equal as far as floats can tell.
+fn copy_in(text: &str, structured: Json<'_>, json: &str) -> Option<String> {
+    let copy = Document::parse(text, MAX_NESTING).ok()?.root().to_string();
+    let value = |json: &str| serde_json::from_str::<Value>(json).ok();
+    let is_same =
+        |copy: &String| copy == json || value(copy).is_some_and(|copy| Some(copy) == value(json));
+    if is_same(&copy) {
+        return Some(copy);
     }
+    let (key, _) = structured.members().next()?;
+    Some(format!("{{{}:{copy}}}", json!(key))).filter(is_same)
 }

@@ -84,7 +84,8 @@ impl Server {
         &self.name
     }
 
-    /// Gives the program an environment variable. Of ours it inherits only `PATH`.
+    /// Gives the program an environment variable. Of ours it inherits only the few that say
+    /// who and where the user is, such as `PATH` and `HOME`.
     pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         match &mut self.endpoint {
             Ok(Endpoint::Stdio(Program { env, .. })) => env.push((name.into(), value.into())),

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use rmcp::{Peer, RoleClient};
 use tokio::sync::{SetOnce, watch};
 use tokio::time::{Instant, sleep};
 
+use super::link::Link;
 use super::server::Server;
 use super::transport::{Session, start};
 
@@ -20,7 +20,7 @@ const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
 
 pub(super) enum Status {
     /// The latest session. If it has ended, another is on its way.
-    Started(Peer<RoleClient>),
+    Started(Arc<Link>),
     /// Why the latest attempt to start the server failed.
     Failed(String),
 }
@@ -57,7 +57,6 @@ pub(super) async fn supervise(
             _ = stop.wait() => return,
             session = restart(&server, &mut pauses, &status) => session,
         };
-        status.send_replace(Status::Started(session.peer().clone()));
     }
 }
 
@@ -69,7 +68,12 @@ async fn restart(
     loop {
         sleep(pauses.next().unwrap_or(LONGEST_PAUSE)).await;
         match start(server).await {
-            Ok((session, _)) => return session,
+            Ok((session, link, _)) => {
+                // It may have come back as another version.
+                link.list_changed.notify_one();
+                status.send_replace(Status::Started(Arc::new(link)));
+                return session;
+            }
             Err(reason) => {
                 tracing::warn!(
                     server = server.name,

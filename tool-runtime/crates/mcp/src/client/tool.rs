@@ -4,60 +4,120 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::ServiceError;
-use rmcp::model::{self, CallToolRequestParams, CallToolResponse, ErrorCode};
-use serde_json::{Value, json};
+use rmcp::model::{self, ErrorCode, InputRequiredResult};
+use serde_json::json;
+use tool_runtime_core::json::Json;
 use tool_runtime_core::{
-    Arguments, BuildError, Definition, Effect, ErrorKind, Handler, Issue, Output, Tool,
+    Arguments, BuildError, Definition, Effect, ErrorKind, Handler, Hints, Issue, Output, Tool,
     ToolContext, ToolError,
 };
 
-use super::connection::{Connection, Failure};
+use super::connection::Connection;
+use super::link::{Failure, Request};
+use super::listing::Listing;
+use super::result::Promise;
 use super::transport::root_cause;
-use super::{questions, result};
+use super::{ImportError, names, questions, result};
 
 /// How often a server may send one call back, with a question or because it is busy.
 const MOST_ROUNDS: usize = 10;
 const BUSY_PAUSE: Duration = Duration::from_millis(250);
 
-pub(super) fn imported(
+/// Makes a tool of each entry that is wanted, or says why it cannot.
+pub(super) fn all(
+    listing: Listing,
+    connection: &Arc<Connection>,
+) -> Vec<Result<Listed, ImportError>> {
+    let server = &connection.server;
+    let failure = |tool, reason| Err(ImportError::of_server(&server.name, tool, reason));
+    let mut made = Vec::new();
+    made.extend(listing.cut_short.map(|reason| {
+        failure(
+            None,
+            server.redact(format!("the end of its list of tools is missing: {reason}")),
+        )
+    }));
+    // A misspelled exclusion would otherwise offer the tool unnoticed.
+    for name in server.only.iter().flatten().chain(&server.except) {
+        if !listing.tools.iter().any(|tool| tool.name == *name) {
+            let reason =
+                "it is named as one to include or exclude, but the server has no such tool";
+            made.push(failure(Some(name), reason.into()));
+        }
+    }
+    let names = names::portable(&server.name, listing.tools.iter().map(|tool| &*tool.name));
+    let named = names.into_iter().zip(listing.tools);
+    for (name, listed) in named.filter(|(_, listed)| server.wants(&listed.name)) {
+        let own_name = listed.name.to_string();
+        let tool = match own_name.is_empty() {
+            true => Err("an entry of its list has no name, or cannot be read".into()),
+            false => imported(name, listed, connection).map_err(|error| error.to_string()),
+        };
+        made.push(match tool {
+            Ok(tool) => Ok(Listed { own_name, tool }),
+            Err(reason) => Err(ImportError::of_server(
+                &server.name,
+                Some(&own_name),
+                reason,
+            )),
+        });
+    }
+    made
+}
+
+/// A tool, and the server's own name for it.
+#[derive(Clone)]
+pub(super) struct Listed {
+    pub own_name: String,
+    pub tool: Tool,
+}
+
+fn imported(
     name: String,
     listed: model::Tool,
     connection: &Arc<Connection>,
 ) -> Result<Tool, BuildError> {
     let server = &connection.server;
     let hints = listed.annotations.unwrap_or_default();
-    let described = [
-        listed.description.map(String::from),
-        listed.title,
-        hints.title,
-    ];
-    let description = described
-        .into_iter()
-        .flatten()
-        .find(|text| !text.trim().is_empty());
+    let is_said = |text: &String| !text.trim().is_empty();
+    let title = listed.title.into_iter().chain(hints.title).find(is_said);
+    let description = listed.description.map(String::from).filter(is_said);
+    let description = description.or_else(|| title.clone());
     let description =
         description.unwrap_or_else(|| format!("The {} tool of {}.", listed.name, server.name));
 
     let mut input_schema = Arc::unwrap_or_clone(listed.input_schema);
-    input_schema.entry("type").or_insert(json!("object"));
+    // Arguments are an object in MCP, whatever the schema says.
+    input_schema.insert("type".into(), json!("object"));
     let mut definition = Definition::new(name, description)
         .with_input_schema(input_schema.into())
         .with_tags([&server.name]);
     definition.output_schema = listed
         .output_schema
         .map(|schema| Arc::unwrap_or_clone(schema).into());
-    // Of the server's hints only these two are believed, and neither brings retries or a cache.
+    definition.title = title;
+    definition.meta = listed.meta.map(|meta| meta.0).unwrap_or_default();
+    let mut icons = listed.icons.into_iter().flatten().map(|icon| icon.src);
+    definition.icon =
+        icons.find(|uri| uri.starts_with("https://") || uri.starts_with("data:image/"));
     let is_destructive = hints.destructive_hint == Some(true);
-    definition.read_only = hints.read_only_hint == Some(true) && !is_destructive;
-    // `destructive` would bring back the consent that trust waives.
-    definition.destructive = is_destructive && !server.trusted;
-    definition.policy.confirm = !definition.read_only && !server.trusted;
+    definition = definition.with_hints(Hints {
+        read_only: hints.read_only_hint.map(|hint| hint && !is_destructive),
+        idempotent: hints.idempotent_hint,
+        destructive: hints.destructive_hint,
+        open_world: hints.open_world_hint,
+    });
+    definition.policy.confirm = !definition.read_only;
+    if server.trusted {
+        definition = definition.without_confirm();
+    }
     definition.policy.timeout = server.call_timeout;
 
     let remote = Remote {
         connection: connection.clone(),
         name: listed.name.into_owned(),
         read_only: definition.read_only,
+        promise: Promise::of(definition.output_schema.as_ref()),
     };
     Tool::remote(definition, format!("MCP server {:?}", server.name), remote)
 }
@@ -66,6 +126,7 @@ struct Remote {
     connection: Arc<Connection>,
     name: String,
     read_only: bool,
+    promise: Promise,
 }
 
 impl Handler for Remote {
@@ -75,52 +136,60 @@ impl Handler for Remote {
         context: &mut ToolContext,
     ) -> Result<Output, ToolError> {
         let server = &self.connection.server;
-        let mut request = CallToolRequestParams::new(self.name.clone());
-        match arguments.json().to_exact_value() {
-            Ok(Value::Object(arguments)) => request.arguments = Some(arguments),
-            Ok(_) => {}
-            Err(issue) => return Err(ToolError::invalid_arguments(vec![issue])),
+        if let Some(issue) = arguments.json().rounding_issue() {
+            return Err(ToolError::invalid_arguments(vec![issue]));
         }
+        let mut request = Request {
+            tool: &self.name,
+            arguments: arguments.json(),
+            answers: None,
+            state: None,
+        };
         for round in 0..MOST_ROUNDS {
-            let response = match self.connection.call(request.clone()).await {
-                Ok(response) => response,
-                Err(Failure::Sent(error)) => return Err(self.failure(&error)),
-                Err(Failure::NotSent(reason)) if round == 0 => {
-                    return Err(self.not_sent(&reason));
-                }
-                // The server has had the earlier rounds.
-                Err(Failure::NotSent(reason)) => return Err(self.no_result(&reason, false)),
+            let answer = match self.connection.link().await {
+                Ok(link) => link.call(&request).await,
+                Err(reason) => Err(Failure::NotSent(reason)),
             };
-            let asked = match response {
-                CallToolResponse::Complete(answer) => return result::convert(answer, server),
-                CallToolResponse::InputRequired(asked) => asked,
-                _ => return Err(self.failure(&ServiceError::UnexpectedResponse)),
+            let answer = answer.map_err(|failure| self.explain(failure, round))?;
+            let result = answer.root();
+            let asked = match result.get("resultType").and_then(Json::as_str) {
+                Some("input_required") => serde_json::from_str(&result.to_string()).ok(),
+                Some("task") => None,
+                _ => return result::convert(result, self.promise, server),
             };
+            let asked: InputRequiredResult =
+                asked.ok_or_else(|| self.failure(&ServiceError::UnexpectedResponse))?;
             let questions = asked.input_requests.unwrap_or_default();
             if questions.is_empty() {
                 tokio::time::sleep(BUSY_PAUSE).await;
             }
             let answers = questions::answer(questions, &server.name, context).await?;
-            request.input_responses = Some(answers).filter(|answers| !answers.is_empty());
-            request.request_state = asked.request_state;
+            request.answers = Some(answers).filter(|answers| !answers.is_empty());
+            request.state = asked.request_state;
         }
         Err(self.failure(&ServiceError::InputRequiredRoundsExceeded {
             max_rounds: MOST_ROUNDS,
         }))
     }
 
-    /// rmcp sends a `Value`, so a number that one would round is refused before consent is asked.
+    /// Most servers read a number as a float, so one that would be rounded is refused before consent is asked.
     fn verify(&self, arguments: Arguments<'_>) -> Vec<Issue> {
-        arguments
-            .json()
-            .to_exact_value()
-            .err()
-            .into_iter()
-            .collect()
+        Vec::from_iter(arguments.json().rounding_issue())
     }
 }
 
 impl Remote {
+    fn explain(&self, failure: Failure, round: usize) -> ToolError {
+        let server = &self.connection.server;
+        match failure {
+            Failure::Sent(error) => self.failure(&error),
+            Failure::NotSent(reason) if round == 0 => self.not_sent(&server.redact(reason)),
+            // The server has had the earlier rounds.
+            Failure::NotSent(reason) => self.no_result(&server.redact(reason), false),
+            Failure::Unreadable => self.no_result("its answer is too long, or is not JSON", false),
+        }
+    }
+
     fn not_sent(&self, reason: &str) -> ToolError {
         let name = &self.connection.server.name;
         ToolError::failed(format!(

@@ -1,42 +1,63 @@
 //! Starting a child or an HTTP client, and agreeing on a revision with the server behind it.
 
 use std::error::Error;
-use std::path::Path;
+use std::sync::Arc;
 
 use reqwest::header::{HeaderName, HeaderValue};
-use rmcp::model::{self, ClientConfig, Implementation, ProtocolVersion};
-use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
+use rmcp::model::{ClientConfig, Implementation, ProtocolVersion};
+use rmcp::service::{
+    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
+    RunningService,
+};
+use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransportConfig, StreamableHttpError,
 };
-use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
-use rmcp::{RoleClient, ServiceError};
-use tokio::process::Command;
+use rmcp::{ClientHandler, RoleClient, ServiceError};
+use tokio::sync::Notify;
 
-use super::http::RedactingClient;
-use super::server::{Endpoint, Program, Server};
+use super::http::HttpClient;
+use super::link::Link;
+use super::listing::{self, Listing};
+use super::pipe::{Pipe, PipeTransport};
+use super::server::{Endpoint, Server};
 
-pub(super) type Session = RunningService<RoleClient, ClientConfig>;
+pub(super) type Session = RunningService<RoleClient, Client>;
 
-/// What a program needs in order to find its interpreter.
-const INHERITED: &[&str] = if cfg!(windows) {
-    &["PATH", "PATHEXT", "SYSTEMROOT"]
-} else {
-    &["PATH"]
-};
+/// Our side of a session.
+#[derive(Default)]
+pub(super) struct Client {
+    pipe: Option<Arc<Pipe>>,
+    list_changed: Arc<Notify>,
+}
 
-/// Stops a server whose cursors never end.
-const MOST_PAGES: usize = 1_000;
+impl ClientHandler for Client {
+    fn get_info(&self) -> ClientConfig {
+        ClientConfig::new(Default::default(), identity())
+            .with_protocol_version(ProtocolVersion::V_2025_11_25)
+    }
+
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.list_changed.notify_one();
+    }
+}
+
+pub(super) fn identity() -> Implementation {
+    Implementation::new("tool-runtime", env!("CARGO_PKG_VERSION"))
+}
 
 /// Connects and lists the server's tools. An error is the reason, with secrets blanked out.
-pub(super) async fn start(server: &Server) -> Result<(Session, Vec<model::Tool>), String> {
+pub(super) async fn start(server: &Server) -> Result<(Session, Link, Listing), String> {
     let starting = async {
         let mut session = connect(server.endpoint.as_ref()?).await?;
-        match session.list_all_tools_with_max_pages(MOST_PAGES).await {
-            Ok(listed) => Ok((session, listed.items)),
-            Err(error) => {
+        match listing::list(session.peer()).await {
+            Ok(listing) => {
+                let link = link(&session);
+                Ok((session, link, listing))
+            }
+            Err(reason) => {
                 let _ = session.close().await;
-                Err(format!("it did not list its tools: {}", root_cause(&error)))
+                Err(reason)
             }
         }
     };
@@ -46,6 +67,17 @@ pub(super) async fn start(server: &Server) -> Result<(Session, Vec<model::Tool>)
             "it did not list its tools within {:?}",
             server.start_timeout
         )),
+    }
+}
+
+fn link(session: &Session) -> Link {
+    let (peer, client) = (session.peer(), session.service());
+    let revision = peer.peer_info().map(|info| info.protocol_version.clone());
+    Link {
+        peer: peer.clone(),
+        pipe: client.pipe.clone(),
+        is_modern: revision == Some(ProtocolVersion::V_2026_07_28),
+        list_changed: client.list_changed.clone(),
     }
 }
 
@@ -72,14 +104,12 @@ async fn handshake(
     endpoint: &Endpoint,
     lifecycle: ClientLifecycleMode,
 ) -> Result<Result<Session, ClientInitializeError>, String> {
-    let us = Implementation::new("tool-runtime", env!("CARGO_PKG_VERSION"));
-    let client = ClientConfig::new(Default::default(), us)
-        .with_protocol_version(ProtocolVersion::V_2025_11_25);
+    let mut client = Client::default();
     Ok(match endpoint {
         Endpoint::Stdio(program) => {
-            client
-                .serve_with_lifecycle(child(program)?, lifecycle)
-                .await
+            let transport = PipeTransport::start(program)?;
+            client.pipe = Some(transport.pipe.clone());
+            client.serve_with_lifecycle(transport, lifecycle).await
         }
         Endpoint::Http { url, headers } => {
             client
@@ -89,39 +119,10 @@ async fn handshake(
     })
 }
 
-fn child(program: &Program) -> Result<TokioChildProcess, String> {
-    let mut command = Command::new(&program.path);
-    let inherited = INHERITED
-        .iter()
-        .filter_map(|name| Some((name, std::env::var_os(name)?)));
-    command
-        .env_clear()
-        .envs(inherited)
-        .envs(program.env.iter().cloned());
-    command.args(&program.args).kill_on_drop(true);
-    if let Some(directory) = &program.directory {
-        if !directory.is_dir() {
-            return Err(format!("there is no directory {}", directory.display()));
-        }
-        command.current_dir(directory);
-    }
-    TokioChildProcess::new(command).map_err(|error| not_started(&program.path, &error))
-}
-
-fn not_started(program: &Path, error: &std::io::Error) -> String {
-    // What follows a space may be arguments, and a token among them.
-    match program.to_string_lossy().split_once(' ') {
-        Some((first, _)) => {
-            format!("cannot start `{first} …`: {error}; arguments belong in `args`")
-        }
-        None => format!("cannot start `{}`: {error}", program.display()),
-    }
-}
-
 fn http(
     url: &str,
     headers: &[(String, String)],
-) -> Result<StreamableHttpClientTransport<RedactingClient>, String> {
+) -> Result<StreamableHttpClientTransport<HttpClient>, String> {
     let is_http = |url: reqwest::Url| matches!(url.scheme(), "http" | "https");
     if !url.parse().is_ok_and(is_http) {
         return Err("its address must be an http:// or https:// URL".into());
@@ -137,7 +138,7 @@ fn http(
     let client = tool_runtime_core::http_client::build(|builder| builder)
         .map_err(|error| error.to_string())?;
     Ok(StreamableHttpClientTransport::with_client(
-        RedactingClient(client),
+        HttpClient(client),
         config,
     ))
 }
@@ -160,15 +161,13 @@ fn explain(error: ClientInitializeError) -> String {
     }
 }
 
-/// Whether a request failed before the server could have had all of it.
-pub(super) fn was_never_sent(error: &ServiceError) -> bool {
+/// Whether a request failed before the server could have had any of it.
+pub(super) fn is_refused_connection(error: &ServiceError) -> bool {
     let ServiceError::TransportSend(failure) = error else {
         return false;
     };
-    // A bare I/O error comes from writing to a child's input.
-    failure.error.is::<std::io::Error>()
-        || causes(&*failure.error)
-            .any(|cause| cause.downcast_ref().is_some_and(reqwest::Error::is_connect))
+    causes(&*failure.error)
+        .any(|cause| cause.downcast_ref().is_some_and(reqwest::Error::is_connect))
 }
 
 /// The outer layers name rmcp's types and repeat the address; the innermost says what happened.

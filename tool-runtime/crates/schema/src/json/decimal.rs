@@ -44,7 +44,7 @@ impl Decimal {
     /// Whether the nearest float would be written with other digits than this JSON number.
     pub(crate) fn is_rounded_by_float(text: &str) -> bool {
         let is_kept = |float: f64| Self::new(&format!("{float:e}")) == Self::new(text);
-        text.len() > 15 && !text.parse().is_ok_and(is_kept)
+        (text.len() > 15 || text.contains(['e', 'E'])) && !text.parse().is_ok_and(is_kept)
     }
 
     pub(crate) fn is_zero(&self) -> bool {

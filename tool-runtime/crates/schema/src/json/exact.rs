@@ -6,6 +6,23 @@ use super::{Decimal, Json, Node};
 use crate::Issue;
 
 impl Json<'_> {
+    /// The issue that [`to_exact_value`](Self::to_exact_value) would give, found without the copy.
+    pub fn rounding_issue(self) -> Option<Issue> {
+        self.has_rounded_number()
+            .then(|| self.to_exact_value().err())?
+    }
+
+    fn has_rounded_number(self) -> bool {
+        match self.node() {
+            Node::Number(span) | Node::Rounded(span) => {
+                Decimal::is_rounded_by_float(self.document.text(span))
+            }
+            Node::Array(_) => self.items().any(Self::has_rounded_number),
+            Node::Object(_) => self.members().any(|(_, value)| value.has_rounded_number()),
+            _ => false,
+        }
+    }
+
     /// The same value, or an issue at the first number that a `Value` would round.
     pub fn to_exact_value(self) -> Result<Value, Issue> {
         let inside = |segment: &dyn ToString, child: Self| {

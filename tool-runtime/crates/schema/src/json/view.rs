@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use super::decimal::Decimal;
 use super::document::Document;
 use super::node::Node;
+use super::string::write_string;
 use crate::Issue;
 use crate::wording::excerpt;
 
@@ -123,7 +124,13 @@ impl<'a> Json<'a> {
     }
 
     fn write(self, f: &mut fmt::Formatter<'_>, canonical: bool) -> fmt::Result {
-        let quoted = |text: &str| serde_json::to_string(text).map_err(|_| fmt::Error);
+        let quoted = |f: &mut fmt::Formatter<'_>, text: &str| {
+            let mut written = Ok(());
+            write_string(text, |part| {
+                written = written.and_then(|()| f.write_str(part))
+            });
+            written
+        };
         let comma = |index: usize| if index == 0 { "" } else { "," };
         match self.node {
             Node::Null => f.write_str("null"),
@@ -134,7 +141,7 @@ impl<'a> Json<'a> {
                 text if canonical => write!(f, "{}", Decimal::new(text)),
                 text => f.write_str(text),
             },
-            Node::Text(span) => f.write_str(&quoted(self.document.text(span))?),
+            Node::Text(span) => quoted(f, self.document.text(span)),
             Node::Array(_) => {
                 f.write_char('[')?;
                 for (index, item) in self.items().enumerate() {
@@ -150,7 +157,9 @@ impl<'a> Json<'a> {
                 }
                 f.write_char('{')?;
                 for (index, (key, value)) in members.into_iter().enumerate() {
-                    write!(f, "{}{}:", comma(index), quoted(key)?)?;
+                    f.write_str(comma(index))?;
+                    quoted(f, key)?;
+                    f.write_char(':')?;
                     value.write(f, canonical)?;
                 }
                 f.write_char('}')
