@@ -24,7 +24,8 @@ impl Diff {
         let unreadable = |error: &dyn std::fmt::Display| {
             Failure::Usage(format!("cannot read {}: {error}", self.snapshot.display()))
         };
-        let text = std::fs::read_to_string(&self.snapshot).map_err(|error| unreadable(&error))?;
+        let bytes = std::fs::read(&self.snapshot).map_err(|error| unreadable(&error))?;
+        let text = crate::text_file::decode(&bytes).map_err(|error| unreadable(&error))?;
         let changes = snapshot::diff(registry, &text).map_err(|error| unreadable(&error))?;
         if self.json {
             console.json(&changes)?;

@@ -126,19 +126,18 @@ async fn read(
             return Err(Error::ResponseBodyTooLarge { max_size });
         }
     }
-    match for_rmcp(body, is_call) {
-        Some(ServerJsonRpcMessage::Error(refusal)) if refusal.id.is_none() => {
-            Err(Error::UnexpectedServerResponse(
-                format!("HTTP {status}: {}", refusal.error.message).into(),
-            ))
-        }
-        Some(answer @ ServerJsonRpcMessage::Error(_)) => Ok(answer),
-        Some(answer) if status.is_success() => Ok(answer),
-        _ => Err(Error::UnexpectedServerResponse(
-            format!("HTTP {status}, with no answer that can be read").into(),
-        )),
-    }
-    .map(|answer| StreamableHttpPostResponse::Json(answer, None))
+    // A short body may say what is wrong. A long one is a web page, and cutting it could split a secret.
+    let said = (!status.is_success() && body.len() <= 2_000).then(|| body.clone());
+    let answer = for_rmcp(body, is_call).filter(|answer| match answer {
+        ServerJsonRpcMessage::Error(refusal) => refusal.id.is_some(),
+        _ => status.is_success(),
+    });
+    let answer = answer.ok_or_else(|| {
+        let said = said.as_deref().map(String::from_utf8_lossy);
+        let said = said.unwrap_or("no answer that can be read".into());
+        Error::UnexpectedServerResponse(format!("HTTP {status}: {said}").into())
+    })?;
+    Ok(StreamableHttpPostResponse::Json(answer, None))
 }
 
 fn events(response: reqwest::Response, is_call: bool) -> BoxedSseResponse {
