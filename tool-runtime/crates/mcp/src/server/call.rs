@@ -36,6 +36,8 @@ pub(super) struct CallRequest {
     callee: Callee,
     /// For a resource, its URI.
     name: String,
+    /// A resource's call, which has its arguments from the URI.
+    resolved: Option<Box<Call<'static>>>,
     caller: Caller,
     idempotency_key: Option<String>,
     /// They are still inside the message.
@@ -74,12 +76,12 @@ impl CallRequest {
             })?,
         };
         let (caller, registry) = (request.caller(peer), dispatcher.registry());
-        let mut blanks = Vec::new();
+        let (mut blanks, mut resolved) = (Vec::new(), None);
         let is_plain = if callee == Callee::Tool {
             (registry.is_plain(name, &caller))
                 .map_err(|unknown| Fault::invalid_params(unknown.to_string()).because(&unknown))?
         } else {
-            let mut call = callee.call(name, "").caller(caller.clone());
+            let mut call = callee.call(name.to_owned(), "").caller(caller.clone());
             let (found, is_plain) = (registry.resolve(&mut call))
                 .map_err(|error| callee.fault(&error, name, terms.revision))?;
             if let Some(given) = request.arguments {
@@ -89,6 +91,7 @@ impl CallRequest {
                     declared.filter(|(name, _, is_required)| !is_required && is_blank(*name));
                 blanks.extend(left_blank.map(|(name, ..)| name.to_owned()));
             }
+            resolved = (callee == Callee::Resource).then(|| Box::new(call));
             is_plain
         };
         let exchange = (!is_plain).then(|| {
@@ -114,6 +117,7 @@ impl CallRequest {
         Ok(Self {
             callee,
             blanks,
+            resolved,
             name: name.to_owned(),
             caller,
             idempotency_key: request.meta.idempotency_key.map(Into::into),
@@ -139,15 +143,11 @@ impl CallRequest {
         }
         let callee = self.callee;
         // A failed read repeats its URI.
-        let uri = if callee == Callee::Resource {
-            self.name.clone()
-        } else {
-            String::new()
+        let (call, uri) = match self.resolved {
+            Some(read) => (*read, self.name),
+            None => (callee.call(self.name, message), String::new()),
         };
-        let mut call = callee
-            .call(self.name, message)
-            .caller(self.caller)
-            .cancellation(cancellation.clone());
+        let mut call = call.caller(self.caller).cancellation(cancellation.clone());
         if let Some(key) = self.idempotency_key {
             call = call.idempotency_key(key);
         }
