@@ -31,6 +31,7 @@ const RESULTS: &[(&str, &str)] = &[
         r#"{"type":"video","n":1}"#,
     ),
     (r#"{"content":"hi","isError":null}"#, "hi"),
+    (r#"{"structuredContent":{"n":1,"n":2}}"#, r#"{"n":2}"#),
     (
         r#"{"content":null,"structuredContent":{"a":NaN,"b":-Infinity}}"#,
         r#"{"a":null,"b":null}"#,

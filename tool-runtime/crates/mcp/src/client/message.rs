@@ -17,7 +17,17 @@ pub(super) fn parse(bytes: Vec<u8>) -> Result<Parsed, String> {
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
     Document::parse_owned(text, MAX_NESTING)
         .or_else(|(text, _)| Document::parse_owned(mend(&text), MAX_NESTING))
+        .map(without_repeated_keys)
         .map_err(|(text, _)| text)
+}
+
+/// Keeps the last of each repeated key, as other clients do. The checker would refuse both.
+fn without_repeated_keys(message: Parsed) -> Parsed {
+    let rewritten = || {
+        let value: serde_json::Value = message.source().parse().ok()?;
+        Document::parse(value.to_string(), MAX_NESTING).ok()
+    };
+    (message.has_duplicate_keys().then(rewritten).flatten()).unwrap_or(message)
 }
 
 /// Replaces what servers' own JSON writers let through: half of a surrogate pair from a string that
