@@ -115,8 +115,19 @@ impl Reply {
 fn write_contents(out: &mut Vec<u8>, revision: Revision, output: &Output) {
     out.extend_from_slice(br#"{"contents":["#);
     for contents in output.resources() {
-        put(out, contents);
-        out.push(b',');
+        let members = [
+            (r#"{"uri":"#, Some(&contents.uri)),
+            (r#","mimeType":"#, contents.mime_type.as_ref()),
+            (r#","text":"#, contents.text.as_ref()),
+            (r#","blob":"#, contents.blob.as_ref()),
+        ];
+        for (key, value) in members {
+            if let Some(value) = value {
+                out.extend_from_slice(key.as_bytes());
+                write_string(value, |part| out.extend_from_slice(part.as_bytes()));
+            }
+        }
+        out.extend_from_slice(b"},");
     }
     out.pop_if(|last| *last == b',');
     out.push(b']');
