@@ -1,8 +1,10 @@
 //! Ready-made tools, one cargo feature for each pack.
 
+#[cfg(feature = "aave")]
+pub mod aave;
 #[cfg(feature = "calculator")]
 pub mod calculator;
-#[cfg(feature = "vault")]
+#[cfg(feature = "chain")]
 pub mod chain;
 #[cfg(any(feature = "files", feature = "http"))]
 mod charset;
@@ -16,6 +18,8 @@ pub mod files;
 pub mod http;
 #[cfg(feature = "n8n")]
 pub mod n8n;
+#[cfg(feature = "oracle")]
+pub mod oracle;
 #[cfg(feature = "cli")]
 pub mod packs;
 #[cfg(feature = "prices")]
@@ -26,6 +30,8 @@ pub mod sandbox;
 pub mod text;
 #[cfg(feature = "vault")]
 pub mod vault;
+#[cfg(feature = "wallet")]
+pub mod wallet;
 
 #[cfg(any(feature = "calculator", feature = "prices", feature = "text"))]
 mod decimal;

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::process::Command;
 
 use serde_json::Value;
+use tools::sandbox::OWNER;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/tools.md");
 const REGENERATE: &str = "UPDATE_DOCS=1 cargo test --test reference";
@@ -18,6 +19,7 @@ fn definitions() -> Vec<Value> {
         .env_clear()
         .envs(["HOME", "XDG_DATA_HOME"].map(|name| (name, folder.path())))
         .envs(["FIGMA_ACCESS_TOKEN", "N8N_API_KEY"].map(|name| (name, "unused")))
+        .envs(["AAVE_POOL_ADDRESS", "ALLOWED_RECIPIENTS"].map(|name| (name, OWNER.to_string())))
         .env("N8N_BASE_URL", "http://n8n.invalid")
         .output()
         .unwrap();

@@ -1,5 +1,6 @@
-// Deploys Aave V3 from its published artifacts on the development node at the given URL, opens three
-// loans, and prints the addresses. LINK costs $10 and is liquidated at 65%, or 95% in e-mode; WETH costs $2,000.
+// Deploys Aave V3 from its published artifacts on the development node at the given URL, opens four
+// loans, and prints the addresses and the transactions that lower a price.
+// LINK costs $10 and is liquidated at 65%, or 95% in e-mode; WETH costs $2,000.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -8,7 +9,7 @@ import { ContractFactory, JsonRpcProvider, ZeroAddress, parseEther, parseUnits }
 const folder = fileURLToPath(new URL("node_modules/@aave/core-v3/artifacts/contracts", import.meta.url));
 const files = readdirSync(folder, { recursive: true });
 const node = new JsonRpcProvider(process.argv[2], undefined, { cacheTimeout: -1, pollingInterval: 20, batchMaxCount: 1 });
-const [admin, careful, bold, efficient] = await Promise.all([2, 3, 4, 5].map((index) => node.getSigner(index)));
+const [owner, admin, careful, bold, efficient] = await Promise.all([0, 2, 3, 4, 5].map((index) => node.getSigner(index)));
 const libraries = {};
 
 const send = async (pending) => (await pending).wait();
@@ -38,7 +39,8 @@ const configurator = configuratorCode.attach(await provider.getPoolConfigurator(
 
 const [link, weth] = [await deploy("MintableERC20", "LINK", "LINK", 18), await deploy("MintableERC20", "WETH", "WETH", 18)];
 const feeds = [await deploy("MockAggregator", parseUnits("10", 8)), await deploy("MockAggregator", parseUnits("2000", 8))];
-await send(provider.setPriceOracle(await deploy("AaveOracle", provider, [link, weth], feeds, ZeroAddress, ZeroAddress, 10n ** 8n)));
+const oracle = await deploy("AaveOracle", provider, [link, weth], feeds, ZeroAddress, ZeroAddress, 10n ** 8n);
+await send(provider.setPriceOracle(oracle));
 
 // Without interest the figures stay round.
 const rates = await deploy("DefaultReserveInterestRateStrategy", provider, parseUnits("0.8", 27), 0, 0, 0, 0, 0, 0, 0, 0);
@@ -59,10 +61,19 @@ await supply(admin, weth, parseEther("100"));
 await send(configurator.setEModeCategory(1, 9300, 9500, 10100, ZeroAddress, "correlated"));
 for (const token of [link, weth]) await send(configurator.setAssetEModeCategory(token, 1));
 await send(pool.connect(efficient).setUserEMode(1));
-for (const [account, loan] of [[careful, "2.5"], [bold, "2.95"], [efficient, "4"]]) {
+for (const [account, loan] of [[owner, "2.5"], [careful, "2.5"], [bold, "2.95"], [efficient, "4"]]) {
   await supply(account, link, parseEther("1000"));
   await send(pool.connect(account).borrow(weth, parseEther(loan), 2, 0, account, { gasLimit: 1_000_000 }));
 }
 
-console.log(JSON.stringify({ pool: pool.target, lender: admin.address, careful: careful.address, bold: bold.address, efficient: efficient.address }));
+await send(link.connect(owner)["mint(uint256)"](parseEther("100")));
+
+const linkFalls = [];
+for (const price of ["9", "8", "7", "6"]) {
+  const feed = await deploy("MockAggregator", parseUnits(price, 8));
+  linkFalls.push({ from: admin.address, ...(await oracle.setAssetSources.populateTransaction([link], [feed])) });
+}
+
+const accounts = { lender: admin.address, careful: careful.address, bold: bold.address, efficient: efficient.address };
+console.log(JSON.stringify({ pool: pool.target, link: link.target, weth: weth.target, linkFalls, ...accounts }));
 node.destroy();

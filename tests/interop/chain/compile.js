@@ -7,10 +7,13 @@ const read = (path) => readFileSync(new URL(path, root), "utf8");
 
 const sandbox = ["Token", "Oracle", "Swap", "Pool", "Vault", "Router", "Strategy", "LeverageStrategy"];
 const faulty = ["FaultyLeverage", "FaultyRouter", "FaultyVault", "EModePool"];
+const outside = ["StandardVault", "Tether", "Feed", "Grabber"];
 const contracts = [
   ...sandbox.map((name) => [name, `contracts/${name}.sol`, `contracts/artifacts/${name}.hex`]),
   ...faulty.map((name) => [name, "tests/chain/faulty/Faulty.sol", `tests/chain/faulty/${name}.hex`]),
   ["MetaVaultLeverage", "tests/chain/faulty/MetaVault.sol", "tests/chain/faulty/MetaVaultLeverage.hex"],
+  ...outside.map((name) => [name, "tests/chain/outside/Outside.sol", `tests/chain/outside/${name}.hex`]),
+  ["Staking", "../examples/staking/contracts/Staking.sol", "../examples/staking/contracts/Staking.hex"],
 ];
 
 const output = JSON.parse(
@@ -26,6 +29,7 @@ const output = JSON.parse(
         outputSelection: { "*": { "*": ["evm.bytecode.object"] } },
       },
     }),
+    { import: (path) => ({ contents: readFileSync(new URL(`node_modules/${path}`, import.meta.url), "utf8") }) },
   ),
 );
 if (output.errors) {

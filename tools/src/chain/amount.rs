@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, de};
 use tool_runtime::ToolError;
 
 /// One, in the 18-decimal fixed point of prices and ratios.
-pub(crate) const WAD: U256 = uint!(1_000_000_000_000_000_000_U256);
+pub const WAD: U256 = uint!(1_000_000_000_000_000_000_U256);
 
 const MAX_TEXT_LEN: usize = 160;
 const TOO_LARGE: &str = "the amount is too large";
@@ -40,6 +40,16 @@ impl Amount {
             )
         })?;
         shifted(self.digits, padding.into()).ok_or_else(|| TOO_LARGE.to_owned())
+    }
+
+    /// As a limit on a token with this many decimals, rounded down.
+    pub(super) fn as_limit(self, decimals: u8) -> U256 {
+        match self.decimals.checked_sub(decimals) {
+            Some(excess) => {
+                shifted(U256::ONE, excess.into()).map_or(U256::ZERO, |step| self.digits / step)
+            }
+            None => self.in_base_units(decimals).unwrap_or(U256::MAX),
+        }
     }
 }
 
@@ -115,7 +125,7 @@ fn shifted(value: U256, places: u64) -> Option<U256> {
 }
 
 /// `units` in human units, with every digit and no trailing zero.
-pub(crate) fn decimal(units: U256, decimals: u8) -> String {
+pub fn decimal(units: U256, decimals: u8) -> String {
     let decimals = usize::from(decimals);
     let digits = format!("{:0>width$}", units.to_string(), width = decimals + 1);
     let (whole, fraction) = digits.split_at(digits.len() - decimals);
@@ -126,7 +136,7 @@ pub(crate) fn decimal(units: U256, decimals: u8) -> String {
 }
 
 /// `a × b ÷ divisor`, rounded down as the contracts do.
-pub(crate) fn mul_div(a: U256, b: U256, divisor: U256) -> Result<U256, ToolError> {
+pub fn mul_div(a: U256, b: U256, divisor: U256) -> Result<U256, ToolError> {
     (U512::from(a) * U512::from(b))
         .checked_div(U512::from(divisor))
         .and_then(|quotient| U256::checked_from_limbs_slice(quotient.as_limbs()))
@@ -135,14 +145,15 @@ pub(crate) fn mul_div(a: U256, b: U256, divisor: U256) -> Result<U256, ToolError
         })
 }
 
-/// A fixed-point ratio as a percentage. Rounding down keeps it on its own side of a band's edge.
-pub(crate) fn percent(ratio: U256, decimals: u8) -> String {
+/// A fixed-point ratio as a percentage, with at most 16 decimals. Rounding down keeps it on its own side of a band's edge.
+pub fn percent(ratio: U256, decimals: u8) -> String {
+    let decimals = decimals.min(16);
     let step = U256::from(10u64.pow(16 - u32::from(decimals)));
     format!("{}%", decimal(ratio / step, decimals))
 }
 
 /// A fixed-point ratio as a JSON number. For results only: decisions are made on the integer.
-pub(crate) fn ratio_as_number(ratio: U256) -> f64 {
+pub fn ratio_as_number(ratio: U256) -> f64 {
     decimal(ratio, 18)
         .parse()
         .expect("digits and a point are a number")

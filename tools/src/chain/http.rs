@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use alloy_json_rpc::{Id, RequestPacket, Response, ResponsePacket, ResponsePayload};
+use alloy_json_rpc::{RequestPacket, ResponsePacket, ResponsePayload};
 use alloy_transport::{TransportError, TransportErrorKind, TransportFut};
-use reqwest::{Client, Url, header};
+use reqwest::{Client, StatusCode, Url, header};
 use tool_runtime::secrets::Redactor;
 use tool_runtime::{ToolError, http_client};
 use tower_service::Service;
+
+use super::quote;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_REPLY_BYTES: usize = 64 << 20;
@@ -39,9 +41,32 @@ impl Http {
 }
 
 impl Endpoint {
-    async fn post(&self, request: RequestPacket) -> Result<ResponsePacket, String> {
+    async fn post(&self, request: RequestPacket) -> Result<ResponsePacket, TransportError> {
+        let (status, body) = (self.exchange(&request).await)
+            .map_err(|why| TransportErrorKind::custom_str(&self.redactor.redact(&why)))?;
+        // Providers explain a 4xx status in a JSON-RPC error, so the body comes first.
+        let unexplained = |why: &str| TransportErrorKind::http_error(status.as_u16(), why.into());
+        let packet: ResponsePacket =
+            serde_json::from_slice(&body).map_err(|_| unexplained("no JSON-RPC reply"))?;
+        if status == StatusCode::TOO_MANY_REQUESTS && packet.first_error_code().is_some() {
+            let words = packet.first_error_message().unwrap_or_default();
+            return Err(unexplained(&quote(&self.redactor.redact(words))));
+        }
+        let mut responses = match packet {
+            ResponsePacket::Single(response) => vec![response],
+            ResponsePacket::Batch(responses) => responses,
+        };
+        for response in &mut responses {
+            if let ResponsePayload::Failure(refusal) = &mut response.payload {
+                refusal.message = self.redactor.redact(&refusal.message).into();
+            }
+        }
+        Ok(ResponsePacket::Batch(responses))
+    }
+
+    async fn exchange(&self, request: &RequestPacket) -> Result<(StatusCode, Vec<u8>), String> {
         let failure = |error: reqwest::Error| http_client::root_cause(&error);
-        let body = serde_json::to_vec(&request).map_err(|error| error.to_string())?;
+        let body = serde_json::to_vec(request).map_err(|error| error.to_string())?;
         let post = self
             .client
             .post(self.url.clone())
@@ -57,19 +82,7 @@ impl Endpoint {
                 ));
             }
         }
-        // Providers explain a 4xx status in a JSON-RPC error, so the body comes first.
-        let packet: ResponsePacket = serde_json::from_slice(&body)
-            .map_err(|_| format!("HTTP {} without a JSON-RPC reply", response.status()))?;
-        let mut responses = match packet {
-            ResponsePacket::Single(response) => vec![response],
-            ResponsePacket::Batch(responses) => responses,
-        };
-        for response in &mut responses {
-            if let ResponsePayload::Failure(refusal) = &mut response.payload {
-                refusal.message = self.redactor.redact(&refusal.message).into();
-            }
-        }
-        Ok(ResponsePacket::Batch(responses))
+        Ok((response.status(), body))
     }
 }
 
@@ -84,20 +97,6 @@ impl Service<RequestPacket> for Http {
 
     fn call(&mut self, request: RequestPacket) -> Self::Future {
         let endpoint = self.0.clone();
-        Box::pin(async move {
-            let failure =
-                |why: String| TransportErrorKind::custom_str(&endpoint.redactor.redact(&why));
-            let packet = endpoint.post(request).await.map_err(failure)?;
-            // A refusal of the whole batch has no id, so alloy would drop it.
-            match packet.responses() {
-                [
-                    Response {
-                        id: Id::None,
-                        payload: ResponsePayload::Failure(refusal),
-                    },
-                ] => Err(TransportError::ErrorResp(refusal.clone())),
-                _ => Ok(packet),
-            }
-        })
+        Box::pin(async move { endpoint.post(request).await })
     }
 }

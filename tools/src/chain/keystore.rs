@@ -49,13 +49,12 @@ pub(super) fn decrypt(json: &str, password: &str) -> Result<B256, &'static str> 
             return Err(MALFORMED);
         }
         Kdf::Scrypt { salt, n, r, p } => {
-            let params =
-                scrypt::Params::new(n.ilog2() as u8, r, p, derived.len()).map_err(|_| MALFORMED)?;
+            let params = scrypt::Params::new(n.ilog2() as u8, r, p).map_err(|_| MALFORMED)?;
             scrypt::scrypt(password.as_bytes(), &salt, &params, &mut derived)
                 .map_err(|_| MALFORMED)?;
         }
         Kdf::Pbkdf2 { salt, c } => {
-            pbkdf2::pbkdf2_hmac::<k256::sha2::Sha256>(password.as_bytes(), &salt, c, &mut derived)
+            pbkdf2::pbkdf2_hmac::<pbkdf2::sha2::Sha256>(password.as_bytes(), &salt, c, &mut derived)
         }
     }
     let (cipher_key, mac_key) = derived.split_at(16);

@@ -1,10 +1,11 @@
 //! A connection to one chain, and batches of requests to it.
 
+use std::collections::HashMap;
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use alloy_json_rpc::{ErrorPayload, RpcError, RpcRecv};
-use alloy_primitives::U64;
+use alloy_primitives::{Address, U64};
 use alloy_rpc_client::{BatchRequest, RpcClient, Waiter};
 use alloy_transport::{BoxTransport, IntoBoxTransport, TransportError};
 use schemars::JsonSchema;
@@ -13,15 +14,31 @@ use serde_json::{Value, json};
 use tool_runtime::ToolError;
 
 use super::http::Http;
-use super::quote;
+use super::pacing::Paced;
+use super::{Amount, Budget, Token, Wallet, quote};
 
-/// One chain, behind any alloy transport. Every round trip checks the node's chain id.
+/// One chain behind any alloy transport, with the account that writes to it and the operator's limits.
+///
+/// Every batch checks the node's chain id, waits if it is rate-limited, and splits if it is too large.
 #[derive(Clone)]
 pub struct Chain {
+    transport: BoxTransport,
     client: RpcClient,
     id: OnceLock<u64>,
     /// Tells one sandbox from another, since they share a chain id and addresses.
     sandbox: Option<u64>,
+    pub(super) wallet: Option<Wallet>,
+    pub(super) max_amount: Option<Amount>,
+    pub(super) budget: Option<Budget>,
+    pub(super) learnt: Arc<Learnt>,
+}
+
+/// What never changes about a chain and its node.
+#[derive(Default)]
+pub(super) struct Learnt {
+    pub tokens: Mutex<HashMap<Address, Token>>,
+    pub charges_for_posting: OnceLock<bool>,
+    pub lacks_simulation: OnceLock<()>,
 }
 
 /// Where a result comes from.
@@ -38,10 +55,16 @@ pub struct Origin {
 impl Chain {
     /// The chain behind `transport`. Its id is the first that the node reports.
     pub fn new(transport: impl IntoBoxTransport) -> Self {
+        let transport = transport.into_box_transport();
         Self {
-            client: RpcClient::new(transport, false),
+            client: RpcClient::new(Paced::new(transport.clone()), false),
+            transport,
             id: OnceLock::new(),
             sandbox: None,
+            wallet: None,
+            max_amount: None,
+            budget: None,
+            learnt: Arc::default(),
         }
     }
 
@@ -62,10 +85,53 @@ impl Chain {
     /// Wraps the transport, as in one of alloy's throttling or fallback layers.
     #[must_use]
     pub fn layer<T: IntoBoxTransport>(self, wrap: impl FnOnce(BoxTransport) -> T) -> Self {
+        let Self {
+            transport, client, ..
+        } = Self::new(wrap(self.transport.clone()));
         Self {
-            client: RpcClient::new(wrap(self.client.transport().clone()), false),
+            transport,
+            client,
             ..self
         }
+    }
+
+    /// Writes with `wallet`, and refuses a node that is not on its chain.
+    #[must_use]
+    pub fn wallet(self, wallet: Wallet) -> Self {
+        Self {
+            id: wallet.chain_id.map_or(self.id, OnceLock::from),
+            wallet: Some(wallet),
+            ..self
+        }
+    }
+
+    /// Caps what one write may pay, or may get for what it redeems, in whole tokens.
+    #[must_use]
+    pub fn max_amount(mut self, amount: Amount) -> Self {
+        self.max_amount = Some(amount);
+        self
+    }
+
+    /// Caps what all writes together may pay in any 24 hours, across every process on the store.
+    #[must_use]
+    pub fn daily_budget(mut self, budget: Budget) -> Self {
+        self.budget = Some(budget);
+        self
+    }
+
+    /// The account that writes, if there is one.
+    pub fn account(&self) -> Option<Address> {
+        self.wallet.as_ref().map(Wallet::address)
+    }
+
+    /// Whether writes are signed here, rather than refused or returned unsigned.
+    pub fn can_sign(&self) -> bool {
+        self.wallet.as_ref().is_some_and(Wallet::can_sign)
+    }
+
+    /// The chain's id, which is known once a key is set or the node has answered.
+    pub(super) fn known_id(&self) -> u64 {
+        self.id.get().copied().unwrap_or_default()
     }
 
     #[cfg(feature = "sandbox")]
@@ -76,8 +142,8 @@ impl Chain {
         }
     }
 
-    /// Names the chain with this id in stored keys.
-    pub(crate) fn realm(&self, id: u64) -> String {
+    /// Names the chain with this id in stored keys. Each sandbox has a name of its own.
+    pub fn realm(&self, id: u64) -> String {
         self.sandbox.map_or_else(
             || id.to_string(),
             |instance| format!("sandbox-{instance:x}"),
@@ -178,7 +244,7 @@ impl<T: RpcRecv> Slot<T> {
 
 fn batch_failure(error: TransportError) -> ToolError {
     let cause = match &error {
-        RpcError::ErrorResp(refusal) => return refused("a batch of requests", refusal),
+        RpcError::ErrorResp(refusal) => return refused("a request", refusal),
         RpcError::Transport(kind) => kind.to_string(),
         _ => "its reply is not JSON-RPC".to_owned(),
     };

@@ -14,12 +14,12 @@ use super::{Chain, Origin, revert};
 
 /// Calls to make together, at a block or around a simulated transaction.
 #[derive(Clone, Default)]
-pub(crate) struct Reads {
+pub struct Reads {
     pub(super) calls: Vec<Call>,
 }
 
 /// Finds one call's result among the [`Answers`].
-pub(crate) struct Read<C> {
+pub struct Read<C> {
     index: usize,
     contract: Address,
     call: PhantomData<fn() -> C>,
@@ -34,21 +34,25 @@ impl<C> Clone for Read<C> {
 impl<C> Copy for Read<C> {}
 
 /// What each call returned, or why it reverted.
-pub(crate) struct Answers {
+pub struct Answers {
     pub(super) outcomes: Vec<Result<Bytes, String>>,
     pub(super) header: Header,
+    /// The chain and the block.
     pub origin: Origin,
 }
 
 impl Reads {
+    /// No calls yet.
     pub fn new() -> Self {
         Self::default()
     }
 
+    /// Adds a call, and gives the handle to its result.
     pub fn add<C: SolCall>(&mut self, contract: Address, call: C) -> Read<C> {
         self.add_from(None, contract, call)
     }
 
+    /// Adds a call that is made as `from`, to see whether it would revert. It changes nothing.
     pub fn add_from<C: SolCall>(
         &mut self,
         from: Option<Address>,
@@ -75,6 +79,10 @@ impl Reads {
 }
 
 impl Answers {
+    /// What a call returned. A revert is an error that gives its reason.
+    ///
+    /// # Panics
+    /// It may, if `read` belongs to other [`Reads`].
     pub fn get<C: SolCall>(&self, read: Read<C>) -> Result<C::Return, ToolError> {
         let (function, contract) = (C::SIGNATURE, read.contract);
         match &self.outcomes[read.index] {
@@ -86,6 +94,7 @@ impl Answers {
         }
     }
 
+    /// Why a call reverted, if it did.
     pub fn revert_reason<C>(&self, read: Read<C>) -> Option<&str> {
         self.outcomes[read.index].as_ref().err().map(String::as_str)
     }
@@ -98,13 +107,13 @@ impl Answers {
 
 impl Chain {
     /// Reads everything at one block, in two round trips.
-    pub(crate) async fn read(&self, reads: &Reads) -> Result<Answers, ToolError> {
+    pub async fn read(&self, reads: &Reads) -> Result<Answers, ToolError> {
         self.read_at(&self.read_latest(&Reads::new()).await?, reads)
             .await
     }
 
     /// Reads in one round trip, during which a new block may come. For values that never change.
-    pub(crate) async fn read_latest(&self, reads: &Reads) -> Result<Answers, ToolError> {
+    pub async fn read_latest(&self, reads: &Reads) -> Result<Answers, ToolError> {
         let mut batch = self.batch();
         let header = batch.add("eth_getBlockByNumber", json!(["latest", false]));
         let slots = reads.queue(&mut batch, &json!("latest"));
@@ -112,7 +121,8 @@ impl Chain {
         self.answers(chain_id, header.get().await?, slots).await
     }
 
-    pub(crate) async fn read_one<C: SolCall>(
+    /// Makes one read, in one round trip.
+    pub async fn call<C: SolCall>(
         &self,
         contract: Address,
         call: C,
@@ -123,11 +133,7 @@ impl Chain {
     }
 
     /// Reads at the block of `earlier`. Naming it by its hash holds even through a reorganisation.
-    pub(crate) async fn read_at(
-        &self,
-        earlier: &Answers,
-        reads: &Reads,
-    ) -> Result<Answers, ToolError> {
+    pub async fn read_at(&self, earlier: &Answers, reads: &Reads) -> Result<Answers, ToolError> {
         let mut batch = self.batch();
         let slots = reads.queue(&mut batch, &json!({ "blockHash": earlier.header.hash }));
         // Behind a load balancer, this node may be a block behind the one that named the hash.

@@ -44,6 +44,6 @@ pub(super) fn explain(data: &[u8]) -> String {
 }
 
 /// Text from a contract or a node: short, on one line, and marked as someone else's.
-pub(crate) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     format!("{:?}", tool_runtime::text::excerpt(text, MAX_QUOTE_CHARS))
 }

@@ -1,12 +1,14 @@
-//! A signing key and the operator's limits on it.
+//! The account that writes, and what signs for it.
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use alloy_consensus::{SignableTransaction, TxEip1559};
-use alloy_primitives::{Address, B256, Bytes, U256, keccak256};
-use alloy_signer::SignerSync;
+use alloy_network::TxSigner;
+use alloy_primitives::{Address, B256, Bytes, Signature, U256, keccak256};
+use alloy_signer::Signer;
 use alloy_signer_local::PrivateKeySigner;
 use tool_runtime::ToolError;
 
@@ -14,13 +16,21 @@ use super::{Amount, keystore};
 
 const DEFAULT_RECEIPT_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// A key that signs for one chain.
+/// An account, usually with something that signs for it on one chain.
 #[derive(Clone)]
 pub struct Wallet {
-    signer: PrivateKeySigner,
-    pub(crate) chain_id: u64,
+    address: Address,
+    signing: Signing,
+    pub(super) chain_id: Option<u64>,
     pub(super) max_fee: Option<U256>,
     pub(super) receipt_timeout: Duration,
+}
+
+#[derive(Clone)]
+enum Signing {
+    Transactions(Arc<dyn TxSigner<Signature> + Send + Sync>),
+    Hashes(Arc<dyn Signer + Send + Sync>),
+    Elsewhere,
 }
 
 impl Wallet {
@@ -30,28 +40,53 @@ impl Wallet {
             .trim()
             .parse()
             .map_err(|_| ToolError::failed("a private key is 64 hexadecimal digits"))?;
-        Self::new(key, chain_id)
+        Self::from_secret(key, chain_id)
     }
 
     /// The wallet in an encrypted JSON keystore, as geth, Foundry and ethers write them.
     pub fn from_keystore(path: &Path, password: &str, chain_id: u64) -> Result<Self, ToolError> {
         let json = tool_runtime::text_file::read_private(path)
             .map_err(|error| ToolError::failed(format!("cannot read the keystore: {error}")))?;
-        Self::new(
+        Self::from_secret(
             keystore::decrypt(&json, password).map_err(ToolError::failed)?,
             chain_id,
         )
     }
 
-    fn new(key: B256, chain_id: u64) -> Result<Self, ToolError> {
+    /// The wallet of any of alloy's signers, such as a KMS key or a hardware wallet.
+    pub fn from_signer(
+        signer: impl TxSigner<Signature> + Send + Sync + 'static,
+        chain_id: u64,
+    ) -> Self {
+        let (address, signing) = (signer.address(), Signing::Transactions(Arc::new(signer)));
+        Self::new(address, signing, Some(chain_id))
+    }
+
+    /// The wallet of a signer that can only sign hashes.
+    pub fn from_hash_signer(signer: impl Signer + Send + Sync + 'static, chain_id: u64) -> Self {
+        let (address, signing) = (signer.address(), Signing::Hashes(Arc::new(signer)));
+        Self::new(address, signing, Some(chain_id))
+    }
+
+    /// An account that signs elsewhere. Its writes are simulated, and returned as unsigned transactions.
+    pub fn unsigned(address: Address) -> Self {
+        Self::new(address, Signing::Elsewhere, None)
+    }
+
+    fn from_secret(key: B256, chain_id: u64) -> Result<Self, ToolError> {
         let signer = PrivateKeySigner::from_bytes(&key)
             .map_err(|_| ToolError::failed("the private key is not a valid secp256k1 key"))?;
-        Ok(Self {
-            signer,
+        Ok(Self::from_signer(signer, chain_id))
+    }
+
+    fn new(address: Address, signing: Signing, chain_id: Option<u64>) -> Self {
+        Self {
+            address,
+            signing,
             chain_id,
             max_fee: None,
             receipt_timeout: DEFAULT_RECEIPT_TIMEOUT,
-        })
+        }
     }
 
     /// Caps what one call may spend on gas, in the chain's own coin.
@@ -73,15 +108,34 @@ impl Wallet {
 
     /// The account that signs and pays.
     pub fn address(&self) -> Address {
-        self.signer.address()
+        self.address
+    }
+
+    pub(super) fn can_sign(&self) -> bool {
+        !matches!(self.signing, Signing::Elsewhere)
     }
 
     /// The transaction's hash and its bytes.
-    pub(super) fn sign(&self, transaction: TxEip1559) -> Result<(B256, Bytes), ToolError> {
-        let signature = self
-            .signer
-            .sign_hash_sync(&transaction.signature_hash())
-            .map_err(|_| ToolError::failed("the transaction could not be signed"))?;
+    pub(super) async fn sign(&self, transaction: TxEip1559) -> Result<(B256, Bytes), ToolError> {
+        let unsigned = || ToolError::failed("the signer did not sign the transaction");
+        let hash = transaction.signature_hash();
+        let signature = match &self.signing {
+            Signing::Transactions(signer) => {
+                signer.sign_transaction(&mut transaction.clone()).await
+            }
+            Signing::Hashes(signer) => signer.sign_hash(&hash).await,
+            Signing::Elsewhere => return Err(unsigned()),
+        };
+        // A remote signer's words may hold its credentials, so they stay out of the message.
+        let signature = signature.map_err(|error| unsigned().with_source(error))?;
+        // Nodes take only the lower of a signature's two forms, and a KMS may give either.
+        let signature = signature.normalized_s();
+        if signature.recover_address_from_prehash(&hash).ok() != Some(self.address) {
+            let address = self.address;
+            return Err(ToolError::failed(format!(
+                "the signature is not that of {address} on this transaction"
+            )));
+        }
         let mut raw = Vec::new();
         transaction.into_signed(signature).eip2718_encode(&mut raw);
         Ok((keccak256(&raw), raw.into()))
@@ -91,7 +145,7 @@ impl Wallet {
 impl fmt::Debug for Wallet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Wallet")
-            .field("address", &self.address())
+            .field("address", &self.address)
             .field("chain_id", &self.chain_id)
             .finish_non_exhaustive()
     }

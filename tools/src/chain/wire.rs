@@ -1,11 +1,11 @@
 //! The JSON-RPC objects in use, cut down to the fields that every EVM chain has.
 
-use alloy_primitives::{Address, B256, Bytes, U64, U128};
+use alloy_primitives::{Address, B256, Bytes, Log, U64, U128, U256};
 use alloy_rpc_types_eth::simulate::SimulatedBlock;
 use alloy_sol_types::{SolCall, SolEvent};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use alloy_primitives::Log;
+use super::IERC20;
 
 /// A call or, without `to`, a deployment.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -16,6 +16,8 @@ pub(crate) struct Call {
     pub data: Bytes,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gas: Option<U64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<U256>,
 }
 
 impl Call {
@@ -52,6 +54,8 @@ pub(crate) struct MinedTransaction {
     pub nonce: Option<U64>,
     pub to: Option<Address>,
     pub input: Bytes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<U256>,
     #[serde(rename = "accessList", skip_serializing_if = "Option::is_none")]
     pub access_list: Option<Vec<Accessed>>,
 }
@@ -83,4 +87,17 @@ pub(crate) fn events<E: SolEvent>(logs: &[Log], emitter: Address) -> impl Iterat
     logs.iter()
         .filter(move |log| log.address == emitter)
         .filter_map(|log| E::decode_log_data(&log.data).ok())
+}
+
+/// The sum of a token's transfers whose sender and recipient pass the test.
+pub(super) fn moved(
+    logs: &[Log],
+    token: Address,
+    between: impl Fn(Address, Address) -> bool,
+) -> U256 {
+    events::<IERC20::Transfer>(logs, token)
+        .filter(|transfer| between(transfer.from, transfer.to))
+        .fold(U256::ZERO, |sum, transfer| {
+            sum.saturating_add(transfer.value)
+        })
 }

@@ -166,7 +166,7 @@ impl Blueprint {
                 from: Some(OWNER),
                 to,
                 data,
-                gas: None,
+                ..Call::default()
             };
             ledger
                 .execute(call)

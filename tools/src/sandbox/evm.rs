@@ -98,6 +98,7 @@ impl Ledger {
             nonce: Some(U64::from(env.nonce)),
             to: env.kind.to().copied(),
             input: env.data.clone(),
+            value: Some(env.value).filter(|value| !value.is_zero()),
             access_list: (!env.access_list.is_empty()).then(|| accessed.collect()),
         };
         let outcome = self
@@ -163,6 +164,7 @@ fn unsigned(call: Call) -> TxEnv {
         caller: call.from.unwrap_or_default(),
         kind: call.to.into(),
         data: call.data,
+        value: call.value.unwrap_or_default(),
         gas_limit: call.gas.map_or(TRANSACTION_GAS, |gas| gas.to()),
         chain_id: Some(CHAIN_ID),
         ..TxEnv::default()

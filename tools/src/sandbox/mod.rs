@@ -30,7 +30,8 @@ use tower_service::Service;
 pub use self::blueprint::{Blueprint, Deployment, KEEPER, OWNER, OWNER_KEY, Step};
 use self::ledger::Ledger;
 use self::storage::Storage;
-use crate::chain::{Chain, Wallet};
+use crate::chain::wire::Call;
+use crate::chain::{Address, Bytes, Chain, SolCall, Wallet};
 use crate::vault::Vault;
 
 /// The sandbox's chain id.
@@ -91,6 +92,36 @@ impl Sandbox {
     /// The vault, managed by its owner.
     pub fn vault(&self) -> Vault {
         Vault::new(self.chain(), self.deployment.contracts()).wallet(self.wallet())
+    }
+
+    /// Deploys a contract of your own, as [`OWNER`]. `code` is its creation code, followed by its
+    /// constructor's encoded arguments.
+    pub async fn deploy(&self, code: impl Into<Bytes>) -> Result<Address, ToolError> {
+        let creation = Call {
+            data: code.into(),
+            ..Call::default()
+        };
+        self.execute(creation)
+            .await
+            .map(|nonce| OWNER.create(nonce))
+    }
+
+    /// Mines a call from [`OWNER`] with no checks, to set a test up. It fails if the call reverts.
+    pub async fn transact(&self, contract: Address, call: impl SolCall) -> Result<(), ToolError> {
+        self.execute(Call::new(contract, &call)).await.map(drop)
+    }
+
+    /// Gives the nonce that the call took.
+    async fn execute(&self, call: Call) -> Result<u64, ToolError> {
+        let mined = self.with_ledger(move |ledger| {
+            let owner = ledger.state_at(ledger.head().number.to()).account(OWNER);
+            ledger.execute(Call {
+                from: Some(OWNER),
+                ..call
+            })?;
+            Ok(owner.unwrap_or_default().nonce)
+        });
+        mined.await?.map_err(|why: String| ToolError::failed(why))
     }
 
     /// The tools that play the outside world: `sandbox_set_price` and `sandbox_advance_time`.

@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 use tool_runtime::{ToolContext, ToolError, tool};
 
 use super::Vault;
-use super::contracts::IVault;
-use crate::chain::{IERC20, Origin, Reads, WAD, decimal, mul_div, ratio_as_number};
+use crate::chain::{Origin, Reads, WAD, decimal, mul_div, ratio_as_number};
 
 const YEAR_SECONDS: f64 = 365.0 * 86_400.0;
 /// Annualising less than this would mostly magnify rounding and noise.
 const MIN_WINDOW_SECONDS: u64 = 3600;
 
+/// So many assets for so many shares, at a block's time.
 #[derive(Serialize, Deserialize)]
 struct Snapshot {
     managed: U256,
@@ -68,6 +68,8 @@ struct Valuation {
 /// Measures the vault's APY from the change in its share price. The first call sets a baseline;
 /// calls an hour or more later give the yield since then.
 #[tool(
+    title = "Measure the vault's yield",
+    open_world,
     read_only,
     retries = 2,
     rename_all = "camelCase",
@@ -83,17 +85,18 @@ async fn get_vault_apy(
 ) -> Result<Yield, ToolError> {
     let layout = vault.layout().await?;
     let mut reads = Reads::new();
-    let managed = reads.add(layout.address, IVault::totalManagedAssetsCall {});
-    let supply = reads.add(layout.address, IERC20::totalSupplyCall {});
+    let totals = layout.totals(&mut reads);
     let answers = vault.chain.read(&reads).await?;
+    let totals = totals.get(&answers)?;
     let now = Snapshot {
-        managed: answers.get(managed)?,
-        supply: answers.get(supply)?,
+        managed: totals.rate.0,
+        supply: totals.rate.1,
         timestamp: answers.timestamp(),
     };
 
-    let share_price = (!now.supply.is_zero())
-        .then(|| mul_div(now.managed, layout.shares.unit(), now.supply))
+    let is_empty = totals.supply.is_zero();
+    let share_price = (!is_empty)
+        .then(|| totals.worth(layout.shares.unit()))
         .transpose()?;
     let unknown = |baseline, message: &str| Yield {
         apy: None,
@@ -102,9 +105,9 @@ async fn get_vault_apy(
         baseline,
         growth: None,
         dt: 0,
-        tvl: now.managed.to_string(),
+        tvl: totals.managed.to_string(),
         human: Valuation {
-            tvl: layout.asset.human(now.managed),
+            tvl: layout.asset.human(totals.managed),
             share_price: share_price.map(|price| decimal(price, layout.asset.decimals)),
         },
         chain: answers.origin,
@@ -120,7 +123,7 @@ async fn get_vault_apy(
         .get::<Snapshot>(&key)
         .await?
         .filter(|_| !reset_baseline);
-    if now.managed.is_zero() && !now.supply.is_zero() {
+    if (totals.managed.is_zero() || now.managed.is_zero()) && !is_empty {
         let (baseline, since) = match earlier {
             Some(earlier) => (Baseline::Found, earlier.timestamp),
             None => (Baseline::None, now.timestamp),
@@ -140,8 +143,8 @@ async fn get_vault_apy(
         });
     }
     let earlier = match earlier {
-        Some(earlier) if !now.supply.is_zero() => earlier,
-        _ if now.supply.is_zero() => {
+        Some(earlier) if !is_empty => earlier,
+        _ if is_empty => {
             // The next deposit starts the share price again, so the old baseline means nothing.
             ctx.state_mut().remove(&key)?;
             return Ok(unknown(

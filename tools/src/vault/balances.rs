@@ -1,22 +1,22 @@
 //! What the vault, its strategies and its users hold.
 
-use alloy_primitives::U256;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ToolError, tool};
 
 use super::Vault;
-use super::contracts::{IRouter, IVault};
-use crate::chain::{Account, IERC20, Origin, Reads, decimal, mul_div};
+use super::contracts::{IERC4626, IRouter, IVault};
+use super::layout::{TotalReads, VaultLayout};
+use crate::chain::{
+    Account, Address, Answers, Figures, IERC20, Origin, Read, Reads, U256, decimal, mul_div,
+};
 
 const BPS: U256 = U256::from_limbs([10_000, 0, 0, 0]);
 
 #[derive(Serialize, JsonSchema)]
 struct VaultState {
-    /// In base units.
-    raw: Totals,
-    /// In whole tokens.
-    human: Totals,
+    #[serde(flatten)]
+    figures: Figures<Totals>,
     /// The asset's symbol.
     asset: String,
     chain: Origin,
@@ -25,7 +25,7 @@ struct VaultState {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Totals {
-    /// Idle in the vault.
+    /// Idle in the vault. For an ERC-4626 vault, all its assets.
     total_assets: String,
     /// Shares in issue.
     total_supply: String,
@@ -35,6 +35,8 @@ struct Totals {
 
 /// Reads the vault's idle assets, the shares in issue, and all the assets that it manages.
 #[tool(
+    title = "Read the vault",
+    open_world,
     read_only,
     retries = 2,
     tags("vault"),
@@ -44,25 +46,15 @@ async fn get_vault_state(#[inject] vault: &Vault) -> Result<VaultState, ToolErro
     let layout = vault.layout().await?;
     let mut reads = Reads::new();
     let idle = reads.add(layout.address, IVault::totalAssetsCall {});
-    let supply = reads.add(layout.address, IERC20::totalSupplyCall {});
-    let managed = reads.add(layout.address, IVault::totalManagedAssetsCall {});
+    let totals = layout.totals(&mut reads);
     let answers = vault.chain.read(&reads).await?;
-    let (idle, supply, managed) = (
-        answers.get(idle)?,
-        answers.get(supply)?,
-        answers.get(managed)?,
-    );
+    let (idle, totals) = (answers.get(idle)?, totals.get(&answers)?);
     Ok(VaultState {
-        raw: Totals {
-            total_assets: idle.to_string(),
-            total_supply: supply.to_string(),
-            total_managed: managed.to_string(),
-        },
-        human: Totals {
-            total_assets: layout.asset.human(idle),
-            total_supply: layout.shares.human(supply),
-            total_managed: layout.asset.human(managed),
-        },
+        figures: Figures::new(|show| Totals {
+            total_assets: show(&layout.asset, idle),
+            total_supply: show(&layout.shares, totals.supply),
+            total_managed: show(&layout.asset, totals.managed),
+        }),
         asset: layout.asset.symbol.clone(),
         chain: answers.origin,
     })
@@ -98,11 +90,18 @@ struct HumanAllocation {
 }
 
 /// Lists the vault's strategies, each with its balance and its target share of the funds.
-#[tool(read_only, retries = 2, tags("vault"), similes("portfolio allocation"))]
+#[tool(
+    title = "List the strategies",
+    open_world,
+    read_only,
+    retries = 2,
+    tags("vault"),
+    similes("portfolio allocation")
+)]
 async fn get_strategy_states(#[inject] vault: &Vault) -> Result<StrategyStates, ToolError> {
     let layout = vault.layout().await?;
     let mut reads = Reads::new();
-    let portfolio = reads.add(layout.router, IRouter::getPortfolioStateCall {});
+    let portfolio = reads.add(layout.router()?, IRouter::getPortfolioStateCall {});
     let answers = vault.chain.read(&reads).await?;
     let portfolio = answers.get(portfolio)?;
     let strategies = portfolio
@@ -131,10 +130,8 @@ async fn get_strategy_states(#[inject] vault: &Vault) -> Result<StrategyStates, 
 #[derive(Serialize, JsonSchema)]
 struct UserBalances {
     user: Account,
-    /// In base units.
-    raw: Holdings,
-    /// In whole tokens.
-    human: Holdings,
+    #[serde(flatten)]
+    figures: Figures<Holdings>,
     /// The asset's symbol.
     asset: String,
     /// Present when all the shares cannot be withdrawn at once right now.
@@ -153,7 +150,13 @@ struct Holdings {
 }
 
 /// Reads a user's vault shares, what they would pay after the withdrawal fee, and the user's wallet balance.
-#[tool(read_only, retries = 2, tags("vault"))]
+#[tool(
+    title = "Read a depositor's balances",
+    open_world,
+    read_only,
+    retries = 2,
+    tags("vault")
+)]
 async fn get_user_balances(
     /// The user's 0x address. Defaults to the account that signs.
     user: Option<Account>,
@@ -174,50 +177,95 @@ async fn get_user_balances(
     let mut reads = Reads::new();
     let shares = reads.add(layout.address, IERC20::balanceOfCall { owner });
     let wallet = reads.add(layout.asset.address, IERC20::balanceOfCall { owner });
-    let supply = reads.add(layout.address, IERC20::totalSupplyCall {});
-    let managed = reads.add(layout.address, IVault::totalManagedAssetsCall {});
-    let fee = reads.add(layout.address, IVault::withdrawFeeBpsCall {});
-    let trial = reads.add_from(
-        Some(owner),
-        layout.address,
-        IVault::withdrawCall {
-            shares: recent_shares,
-        },
-    );
+    let exit = Exit::add(&mut reads, layout, owner, recent_shares);
     let answers = vault.chain.read_at(&first, &reads).await?;
 
     let (shares, wallet) = (answers.get(shares)?, answers.get(wallet)?);
-    let gross = if shares.is_zero() {
-        U256::ZERO
-    } else {
-        mul_div(shares, answers.get(managed)?, answers.get(supply)?)?
+    let (withdrawable, warning) = match shares.is_zero() {
+        true => (U256::ZERO, None),
+        false => exit.get(&answers, layout, shares, recent_shares)?,
     };
-    // Vaults from before the fee lack the function.
-    let fee_bps = if answers.revert_reason(fee).is_some() {
-        U256::ZERO
-    } else {
-        answers.get(fee)?
-    };
-    let withdrawable = gross.saturating_sub(mul_div(gross, fee_bps, BPS)?);
-    let obstacle = answers
-        .revert_reason(trial)
-        .filter(|_| shares == recent_shares && !shares.is_zero());
     Ok(UserBalances {
         user: Account(owner),
-        raw: Holdings {
-            shares: shares.to_string(),
-            withdrawable: withdrawable.to_string(),
-            wallet: wallet.to_string(),
-        },
-        human: Holdings {
-            shares: layout.shares.human(shares),
-            withdrawable: layout.asset.human(withdrawable),
-            wallet: layout.asset.human(wallet),
-        },
-        asset: layout.asset.symbol.clone(),
-        warning: obstacle.map(|reason| {
-            format!("Withdrawing all the shares now would revert: {reason}. Fewer may work.")
+        figures: Figures::new(|show| Holdings {
+            shares: show(&layout.shares, shares),
+            withdrawable: show(&layout.asset, withdrawable),
+            wallet: show(&layout.asset, wallet),
         }),
+        asset: layout.asset.symbol.clone(),
+        warning,
         chain: answers.origin,
     })
+}
+
+/// What withdrawing a user's shares would pay, and whether it can be done.
+enum Exit {
+    Routed {
+        totals: TotalReads,
+        fee: Read<IVault::withdrawFeeBpsCall>,
+        trial: Read<IVault::withdrawCall>,
+    },
+    Standard {
+        preview: Read<IERC4626::previewRedeemCall>,
+        limit: Read<IERC4626::maxRedeemCall>,
+    },
+}
+
+impl Exit {
+    fn add(reads: &mut Reads, layout: &VaultLayout, owner: Address, shares: U256) -> Self {
+        match layout.router {
+            Some(_) => Self::Routed {
+                totals: layout.totals(reads),
+                fee: reads.add(layout.address, IVault::withdrawFeeBpsCall {}),
+                trial: reads.add_from(Some(owner), layout.address, IVault::withdrawCall { shares }),
+            },
+            None => Self::Standard {
+                preview: reads.add(layout.address, IERC4626::previewRedeemCall { shares }),
+                limit: reads.add(layout.address, IERC4626::maxRedeemCall { owner }),
+            },
+        }
+    }
+
+    /// The payout for `shares`, and any warning. `tried` differs from them if a block came between the reads.
+    fn get(
+        self,
+        answers: &Answers,
+        layout: &VaultLayout,
+        shares: U256,
+        tried: U256,
+    ) -> Result<(U256, Option<String>), ToolError> {
+        match self {
+            Self::Routed { totals, fee, trial } => {
+                let gross = totals.get(answers)?.worth(shares)?;
+                // Vaults from before the fee lack the function.
+                let fee_bps = match answers.revert_reason(fee) {
+                    Some(_) => U256::ZERO,
+                    None => answers.get(fee)?,
+                };
+                let warning = answers
+                    .revert_reason(trial)
+                    .filter(|_| shares == tried)
+                    .map(|reason| {
+                        format!(
+                            "Withdrawing all the shares now would revert: {reason}. Fewer may work."
+                        )
+                    });
+                Ok((gross.saturating_sub(mul_div(gross, fee_bps, BPS)?), warning))
+            }
+            Self::Standard { .. } if shares != tried => Err(ToolError::failed(
+                "the user's shares changed while they were being read",
+            )
+            .transient()),
+            Self::Standard { preview, limit } => {
+                let limit = answers.get(limit)?;
+                let warning = (limit < shares).then(|| {
+                    format!(
+                        "The vault lets at most {} be withdrawn now.",
+                        layout.shares.exactly(limit)
+                    )
+                });
+                Ok((answers.get(preview)?, warning))
+            }
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The part of each contract's interface that the tools use.
 
-alloy_sol_types::sol! {
+crate::chain::sol! {
     interface IVault {
         function asset() external view returns (address);
         function router() external view returns (address);
@@ -10,6 +10,16 @@ alloy_sol_types::sol! {
         function deposit(uint256 amount) external returns (uint256);
         function withdraw(uint256 shares) external returns (uint256);
         event Withdraw(address indexed user, uint256 amount, uint256 shares);
+    }
+
+    interface IERC4626 {
+        function convertToAssets(uint256 shares) external view returns (uint256);
+        function maxDeposit(address receiver) external view returns (uint256);
+        function maxRedeem(address owner) external view returns (uint256);
+        function previewDeposit(uint256 assets) external view returns (uint256);
+        function previewRedeem(uint256 shares) external view returns (uint256);
+        function deposit(uint256 assets, address receiver) external returns (uint256);
+        function redeem(uint256 shares, address receiver, address owner) external returns (uint256);
     }
 
     interface IRouter {
@@ -50,20 +60,5 @@ alloy_sol_types::sol! {
     interface IPool {
         function getUnderlyingValue(address user, address token) external view returns (uint256);
         function getUserDebt(address user, address token) external view returns (uint256);
-    }
-
-    /// Aave V3's pool, addresses provider and oracle.
-    interface IAave {
-        function ADDRESSES_PROVIDER() external view returns (address);
-        function getPriceOracle() external view returns (address);
-        function BASE_CURRENCY_UNIT() external view returns (uint256);
-        function getUserAccountData(address user) external view returns (
-            uint256 collateral,
-            uint256 debt,
-            uint256 availableBorrows,
-            uint256 liquidationThreshold,
-            uint256 maxLtv,
-            uint256 healthFactor
-        );
     }
 }

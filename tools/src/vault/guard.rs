@@ -6,12 +6,11 @@ use alloy_primitives::{Address, U256, uint};
 use tool_runtime::ToolError;
 
 use super::Vault;
-use super::contracts::{IRouter, IVault};
-use super::layout::VaultLayout;
+use super::contracts::IRouter;
+use super::layout::{TotalReads, Totals, VaultLayout};
 use super::position::{Level, Ltv, PositionReads};
 use super::strategies::Known;
-use crate::chain::write::{Guard, Impact};
-use crate::chain::{Answers, IERC20, Read, Reads, WAD, mul_div, percent};
+use crate::chain::{Answers, Guard, Impact, Read, Reads, WAD, mul_div, percent};
 
 const MAX_LOSS: U256 = uint!(10_000_000_000_000_000_U256);
 /// Getting out of a critical LTV is worth some slippage.
@@ -38,16 +37,10 @@ pub(super) struct VaultGuard<'a> {
     purpose: Purpose,
     known: &'a Known,
     /// Absent when only a strategy is configured.
-    totals: Option<TotalReads<'a>>,
+    totals: Option<(&'a VaultLayout, TotalReads)>,
+    portfolio: Option<Read<IRouter::getPortfolioStateCall>>,
     positions: Vec<PositionReads<'a>>,
     newly_listed: OnceLock<Vec<Address>>,
-}
-
-struct TotalReads<'a> {
-    layout: &'a VaultLayout,
-    managed: Read<IVault::totalManagedAssetsCall>,
-    supply: Read<IERC20::totalSupplyCall>,
-    portfolio: Read<IRouter::getPortfolioStateCall>,
 }
 
 impl<'a> VaultGuard<'a> {
@@ -65,12 +58,9 @@ impl<'a> VaultGuard<'a> {
             vault,
             purpose,
             known,
-            totals: layout.map(|layout| TotalReads {
-                layout,
-                managed: probes.add(layout.address, IVault::totalManagedAssetsCall {}),
-                supply: probes.add(layout.address, IERC20::totalSupplyCall {}),
-                portfolio: probes.add(layout.router, IRouter::getPortfolioStateCall {}),
-            }),
+            totals: layout.map(|layout| (layout, layout.totals(probes))),
+            portfolio: (layout.and_then(|layout| layout.router))
+                .map(|router| probes.add(router, IRouter::getPortfolioStateCall {})),
             positions: borrowers
                 .map(|layout| PositionReads::add(probes, layout))
                 .collect(),
@@ -86,10 +76,11 @@ impl<'a> VaultGuard<'a> {
 
 impl Guard for VaultGuard<'_> {
     fn check(&self, before: &Answers) -> Result<(), ToolError> {
-        let Some(totals) = &self.totals else {
+        let Some((_, totals)) = self.totals else {
             return Ok(());
         };
-        let listed = before.get(totals.portfolio)?.strategies;
+        let portfolio = self.portfolio.map(|read| before.get(read)).transpose()?;
+        let listed = portfolio.map(|it| it.strategies).unwrap_or_default();
         if !listed
             .iter()
             .all(|strategy| self.known.contains_key(strategy))
@@ -100,7 +91,9 @@ impl Guard for VaultGuard<'_> {
         if self.purpose != Purpose::Reweighting {
             self.vault.check_not_replaced(&listed)?;
         }
-        let (managed, supply) = totals.get(before)?;
+        let Totals {
+            managed, supply, ..
+        } = totals.get(before)?;
         let is_payment = matches!(self.purpose, Purpose::Deposit | Purpose::Withdrawal);
         if is_payment && managed.is_zero() && !supply.is_zero() {
             return Err(ToolError::failed(
@@ -128,9 +121,9 @@ impl Guard for VaultGuard<'_> {
             }
         }
         let mut figures = String::new();
-        if let Some(totals) = &self.totals {
+        if let Some((layout, totals)) = self.totals {
             let (from, to) = (totals.get(before)?, totals.get(after)?);
-            let loss = share_price_loss(from, to)?;
+            let loss = share_price_loss(&from, &to)?;
             let shown = percent(loss.div_ceil(LOSS_STEP) * LOSS_STEP, 1);
             let change = format!("lowers the share price by {shown}");
             if loss > max_loss {
@@ -138,8 +131,7 @@ impl Guard for VaultGuard<'_> {
                     "{change}, over the limit of {}",
                     percent(max_loss, 0)
                 ));
-                let [from, to] =
-                    [from.0, to.0].map(|managed| totals.layout.asset.about(managed, 4));
+                let [from, to] = [from, to].map(|totals| layout.asset.about(totals.managed, 4));
                 figures = format!(". The managed assets would go from {from} to {to}");
             } else if loss > NOISE {
                 notes.push(change);
@@ -161,13 +153,6 @@ impl Guard for VaultGuard<'_> {
     }
 }
 
-impl TotalReads<'_> {
-    /// The managed assets and the shares in issue.
-    fn get(&self, answers: &Answers) -> Result<(U256, U256), ToolError> {
-        Ok((answers.get(self.managed)?, answers.get(self.supply)?))
-    }
-}
-
 fn rises_into_critical(from: Ltv, to: Ltv) -> bool {
     match (from, to) {
         _ if to.level() != Level::Critical => false,
@@ -178,9 +163,12 @@ fn rises_into_critical(from: Ltv, to: Ltv) -> bool {
     }
 }
 
-/// The part of the share price that is lost between two pairs of managed assets and shares.
-fn share_price_loss(from: (U256, U256), to: (U256, U256)) -> Result<U256, ToolError> {
-    let ((old_managed, old_supply), (new_managed, new_supply)) = (from, to);
+/// The part of the share price that is lost between two states.
+fn share_price_loss(from: &Totals, to: &Totals) -> Result<U256, ToolError> {
+    if to.supply.is_zero() && !from.supply.is_zero() {
+        return Ok(U256::ZERO);
+    }
+    let ((old_managed, old_supply), (new_managed, new_supply)) = (from.rate, to.rate);
     // What the shares that remain were worth. Assets that nobody has shares in count in full.
     let due = match old_supply.is_zero() {
         true => old_managed,

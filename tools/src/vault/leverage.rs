@@ -1,6 +1,5 @@
 //! Reading and steering the strategy that borrows.
 
-use alloy_primitives::{Address, U256};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ToolContext, ToolError, tool};
@@ -9,9 +8,7 @@ use super::Vault;
 use super::contracts::{ILeverage, IStrategy};
 use super::guard::Purpose;
 use super::position::{Level, PositionReads};
-use crate::chain::wire::{Call, Log, events};
-use crate::chain::write::{Operation, Plan};
-use crate::chain::{Account, Answers, Origin, Read, Reads, Token, Transaction, decimal};
+use crate::chain::{Account, Answers, Origin, Reads, Submission, Token, U256, Write, decimal};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -48,7 +45,13 @@ struct Figures {
 }
 
 /// Reads the leverage strategy's collateral, debt, net worth, loan-to-value, parameters and whether it is paused.
-#[tool(read_only, retries = 2, tags("vault", "risk"))]
+#[tool(
+    title = "Read the leverage strategy",
+    open_world,
+    read_only,
+    retries = 2,
+    tags("vault", "risk")
+)]
 async fn get_leverage_strategy_state(#[inject] vault: &Vault) -> Result<LeverageState, ToolError> {
     let layout = vault.leverage().await?;
     let mut reads = Reads::new();
@@ -85,7 +88,7 @@ async fn get_leverage_strategy_state(#[inject] vault: &Vault) -> Result<Leverage
     })
 }
 
-fn explain_router_only(revert: &str) -> Option<&'static str> {
+fn explain_router_only(revert: &str, _: &Answers) -> Option<&'static str> {
     let meaning = "this strategy takes that order only from its router, which has no function to pass it on, so no account can give it";
     revert.contains("not router").then_some(meaning)
 }
@@ -93,8 +96,6 @@ fn explain_router_only(revert: &str) -> Option<&'static str> {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Retuned {
-    #[serde(flatten)]
-    transaction: Transaction,
     new_params: Params,
 }
 
@@ -107,7 +108,17 @@ struct Params {
 }
 
 /// Sets how hard the leverage strategy borrows when it next invests.
-#[tool(timeout = "10m", rename_all = "camelCase", tags("vault", "risk"), example(input = {"maxDepth": 3, "borrowFactor": 6000}))]
+#[tool(
+    title = "Set the leverage",
+    destructive,
+    confirm = false,
+    audit,
+    open_world,
+    timeout = "10m",
+    rename_all = "camelCase",
+    tags("vault", "risk"),
+    example(input = {"maxDepth": 3, "borrowFactor": 6000})
+)]
 async fn update_leverage_params(
     /// Borrow-and-supply loops.
     #[arg(min = 1, max = 6)]
@@ -117,82 +128,56 @@ async fn update_leverage_params(
     borrow_factor: u16,
     #[inject] vault: &Vault,
     ctx: &ToolContext,
-) -> Result<Retuned, ToolError> {
+) -> Result<Submission<Retuned>, ToolError> {
     let manager = vault.manager(ctx).await?;
-    let strategy = manager.leverage().await?.address;
-    let mut probes = Reads::new();
-    let retuning = Retuning {
-        strategy,
-        call: ILeverage::setLeverageParamsCall {
-            maxDepth: max_depth,
-            borrowFactor: U256::from(borrow_factor),
-        },
-        max_depth: probes.add(strategy, ILeverage::maxDepthCall {}),
-        borrow_factor: probes.add(strategy, ILeverage::borrowFactorCall {}),
+    let (strategy, factor) = (manager.leverage().await?.address, U256::from(borrow_factor));
+    let call = ILeverage::setLeverageParamsCall {
+        maxDepth: max_depth,
+        borrowFactor: factor,
     };
-    let plan = Plan::new("set leverage", Call::new(strategy, &retuning.call), probes);
-    let (new_params, transaction) = manager.write(plan, &retuning, Purpose::Routine).await?;
-    Ok(Retuned {
-        transaction,
-        new_params,
-    })
-}
-
-struct Retuning {
-    strategy: Address,
-    call: ILeverage::setLeverageParamsCall,
-    max_depth: Read<ILeverage::maxDepthCall>,
-    borrow_factor: Read<ILeverage::borrowFactorCall>,
-}
-
-impl Operation for Retuning {
-    type Outcome = Params;
-
-    fn check(&self, before: &Answers) -> Result<(), ToolError> {
-        if (before.get(self.max_depth)?, before.get(self.borrow_factor)?)
-            == (self.call.maxDepth, self.call.borrowFactor)
-        {
-            return Err(ToolError::failed("those are the parameters already"));
-        }
-        Ok(())
-    }
-
-    fn interpret(&self, revert: &str, _: &Answers) -> Option<&'static str> {
-        explain_router_only(revert)
-    }
-
-    fn outcome(&self, logs: &[Log]) -> Result<Params, String> {
-        let updated = events::<ILeverage::LeverageParamsUpdated>(logs, self.strategy).last();
-        let updated = updated.ok_or("the strategy left its parameters as they were")?;
-        Ok(Params {
-            max_depth: updated.maxDepth,
-            borrow_factor: format!("{}%", decimal(updated.borrowFactor, 2)),
+    let mut write = Write::new("set leverage", strategy, call);
+    let old_depth = write.probes().add(strategy, ILeverage::maxDepthCall {});
+    let old_factor = write.probes().add(strategy, ILeverage::borrowFactorCall {});
+    let write = write
+        .check(|before| {
+            match (before.get(old_depth)?, before.get(old_factor)?) == (max_depth, factor) {
+                true => Err(ToolError::failed("those are the parameters already")),
+                false => Ok(()),
+            }
         })
-    }
-
-    fn terms(&self, params: &Params, _: &Answers, _: &Answers) -> Result<String, ToolError> {
-        let (
-            strategy,
-            Params {
-                max_depth,
-                borrow_factor,
-            },
-        ) = (self.strategy, params);
-        Ok(format!(
-            "Set strategy {strategy} to a depth of {max_depth}, borrowing {borrow_factor} in each loop."
-        ))
-    }
+        .explain(explain_router_only)
+        .outcome(|effects| {
+            let updated = effects
+                .events::<ILeverage::LeverageParamsUpdated>(strategy)
+                .last();
+            let updated = updated.ok_or("the strategy left its parameters as they were")?;
+            Ok(Params {
+                max_depth: updated.maxDepth,
+                borrow_factor: format!("{}%", decimal(updated.borrowFactor, 2)),
+            })
+        })
+        .terms(|run| {
+            let (depth, factor) = (run.outcome.max_depth, &run.outcome.borrow_factor);
+            Ok(format!(
+                "Set strategy {strategy} to a depth of {depth}, borrowing {factor} in each loop."
+            ))
+        });
+    let submission = manager.send(write, Purpose::Routine).await?;
+    Ok(submission.map(|new_params| Retuned { new_params }))
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Paused {
-    #[serde(flatten)]
-    transaction: Transaction,
     paused: bool,
 }
 
 /// Pauses or resumes the leverage strategy. While paused it neither invests nor deleverages.
 #[tool(
+    title = "Pause or resume leverage",
+    destructive,
+    confirm = false,
+    audit,
+    open_world,
     timeout = "10m",
     tags("vault", "risk"),
     similes("toggle leverage strategy pause", "unpause")
@@ -202,69 +187,30 @@ async fn set_leverage_strategy_paused(
     paused: bool,
     #[inject] vault: &Vault,
     ctx: &ToolContext,
-) -> Result<Paused, ToolError> {
+) -> Result<Submission<Paused>, ToolError> {
     let manager = vault.manager(ctx).await?;
     let strategy = manager.leverage().await?.address;
-    let mut probes = Reads::new();
-    let pausing = Pausing {
-        strategy,
-        wanted: paused,
-        paused: probes.add(strategy, ILeverage::pausedCall {}),
+    // The contract can only toggle, which a retry would undo, so the tool takes the state that is wanted.
+    let (action, verb, state) = match paused {
+        true => ("pause", "Pause", "paused"),
+        false => ("resume", "Resume", "running"),
     };
-    let plan = Plan::new(
-        if paused { "pause" } else { "resume" },
-        Call::new(strategy, &ILeverage::togglePauseCall {}),
-        probes,
-    );
-    let ((), transaction) = manager.write(plan, &pausing, Purpose::Routine).await?;
-    Ok(Paused {
-        transaction,
-        paused,
-    })
-}
-
-/// The contract can only toggle, which a retry would undo, so the tool takes the state that is wanted.
-struct Pausing {
-    strategy: Address,
-    wanted: bool,
-    paused: Read<ILeverage::pausedCall>,
-}
-
-impl Pausing {
-    fn state(&self) -> &'static str {
-        if self.wanted { "paused" } else { "running" }
-    }
-}
-
-impl Operation for Pausing {
-    type Outcome = ();
-
-    fn check(&self, before: &Answers) -> Result<(), ToolError> {
-        if before.get(self.paused)? == self.wanted {
-            return Err(ToolError::failed(format!(
-                "the strategy is {} already",
-                self.state()
-            )));
-        }
-        Ok(())
-    }
-
-    fn interpret(&self, revert: &str, _: &Answers) -> Option<&'static str> {
-        explain_router_only(revert)
-    }
-
-    fn outcome(&self, logs: &[Log]) -> Result<(), String> {
-        match events::<ILeverage::PauseToggled>(logs, self.strategy).last() {
-            Some(toggled) if toggled.paused == self.wanted => Ok(()),
-            _ => Err(format!("the strategy did not end up {}", self.state())),
-        }
-    }
-
-    fn terms(&self, (): &(), _: &Answers, _: &Answers) -> Result<String, ToolError> {
-        Ok(format!(
-            "{} strategy {}.",
-            if self.wanted { "Pause" } else { "Resume" },
-            self.strategy
-        ))
-    }
+    let mut write = Write::new(action, strategy, ILeverage::togglePauseCall {});
+    let was_paused = write.probes().add(strategy, ILeverage::pausedCall {});
+    let write = write
+        .check(|before| match before.get(was_paused)? == paused {
+            true => Err(ToolError::failed(format!(
+                "the strategy is {state} already"
+            ))),
+            false => Ok(()),
+        })
+        .explain(explain_router_only)
+        .outcome(
+            |effects| match effects.events::<ILeverage::PauseToggled>(strategy).last() {
+                Some(toggled) if toggled.paused == paused => Ok(Paused { paused }),
+                _ => Err(format!("the strategy did not end up {state}")),
+            },
+        )
+        .terms(|_| Ok(format!("{verb} strategy {strategy}.")));
+    manager.send(write, Purpose::Routine).await
 }

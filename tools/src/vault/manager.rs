@@ -2,19 +2,17 @@
 
 use std::sync::Arc;
 
-use alloy_primitives::Address;
 use tool_runtime::{Effect, ToolContext, ToolError};
 
 use super::Vault;
 use super::guard::{Purpose, VaultGuard};
 use super::layout::{LeverageLayout, VaultLayout};
-use crate::chain::Transaction;
-use crate::chain::write::{Operation, Plan, Writer, nothing_sent};
+use crate::chain::{Address, Submission, Write, Writer, nothing_sent};
 
 /// One call's means to write. Each of its errors states its effect.
 pub(super) struct Manager<'a> {
     vault: &'a Vault,
-    writer: Writer<'a>,
+    pub writer: Writer<'a>,
 }
 
 impl Vault {
@@ -22,11 +20,7 @@ impl Vault {
         &'a self,
         ctx: &'a ToolContext,
     ) -> Result<Manager<'a>, ToolError> {
-        let writer = Writer::new(
-            &self.chain,
-            self.signing_wallet().map_err(nothing_sent)?,
-            ctx,
-        );
+        let writer = self.chain.writer(ctx)?;
         self.check_strategies().await.map_err(nothing_sent)?;
         Ok(Manager {
             vault: self,
@@ -36,35 +30,33 @@ impl Vault {
 }
 
 impl<'a> Manager<'a> {
-    pub fn account(&self) -> Address {
-        self.writer.wallet.address()
-    }
-
     pub async fn layout(&self) -> Result<&'a VaultLayout, ToolError> {
         self.vault.layout().await.map_err(nothing_sent)
+    }
+
+    /// The layout of a vault that has strategies, and its router.
+    pub async fn router(&self) -> Result<(&'a VaultLayout, Address), ToolError> {
+        let layout = self.layout().await?;
+        Ok((layout, layout.router().map_err(nothing_sent)?))
     }
 
     pub async fn leverage(&self) -> Result<Arc<LeverageLayout>, ToolError> {
         self.vault.leverage().await.map_err(nothing_sent)
     }
 
-    pub async fn write<O: Operation>(
+    pub async fn send<T>(
         &self,
-        plan: Plan<'_>,
-        operation: &O,
+        write: Write<'_, T>,
         purpose: Purpose,
-    ) -> Result<(O::Outcome, Transaction), ToolError> {
+    ) -> Result<Submission<T>, ToolError> {
         let layout = self.vault.layout_if_set().await.map_err(nothing_sent)?;
         // The simulation brings the router's list with it, which saves a round trip. If that names
         // a strategy that the guard did not watch, the write starts again.
         loop {
-            let (known, mut plan) = (self.vault.strategies.known().clone(), plan.clone());
-            let guard = VaultGuard::new(&mut plan.probes, self.vault, layout, &known, purpose);
-            plan.guard = Some(&guard);
-            match (
-                self.writer.write(&plan, operation).await,
-                guard.newly_listed(),
-            ) {
+            let (known, mut write) = (self.vault.strategies.known().clone(), write.clone());
+            let guard = VaultGuard::new(write.probes(), self.vault, layout, &known, purpose);
+            let result = self.writer.send(write.guard(&guard)).await;
+            match (result, guard.newly_listed()) {
                 (Err(error), Some(listed)) if error.effect() == Effect::Nothing => {
                     self.vault
                         .learn_strategies(listed)

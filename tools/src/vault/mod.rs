@@ -1,4 +1,4 @@
-//! Tools that read and manage a leveraged vault on an EVM chain.
+//! Tools that use any ERC-4626 vault, and manage a leveraged one.
 //!
 //! ```no_run
 //! let vault = tools::vault::Vault::from_settings(|name| std::env::var(name).ok())?;
@@ -6,7 +6,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod aave;
 mod apy;
 mod balances;
 mod contracts;
@@ -26,28 +25,34 @@ mod weights;
 
 use tool_runtime::{RegistryBuilder, discover};
 
-use self::service::Need::{self, AaveStrategy, Key, Leverage, VaultAddress};
+use self::service::Need::{self, AaveStrategy, Leverage, VaultAddress};
 pub use self::service::{Contracts, Vault};
 
+type Needs = (&'static str, &'static [Need]);
+
 /// What each tool needs besides a node.
-const NEEDS: [(&str, &[Need]); 14] = [
+const READS: [Needs; 6] = [
     ("get_vault_state", &[VaultAddress]),
     ("get_strategy_states", &[VaultAddress]),
     ("get_user_balances", &[VaultAddress]),
     ("get_vault_apy", &[VaultAddress]),
     ("get_leverage_strategy_state", &[Leverage]),
     ("check_liquidation_risk", &[]),
-    ("vault_deposit", &[Key, VaultAddress]),
-    ("vault_withdraw", &[Key, VaultAddress]),
-    ("rebalance_vault", &[Key, VaultAddress, Leverage]),
-    ("harvest_strategy", &[Key, VaultAddress]),
+];
+
+/// These need an account as well.
+const WRITES: [Needs; 8] = [
+    ("vault_deposit", &[VaultAddress]),
+    ("vault_withdraw", &[VaultAddress]),
+    ("rebalance_vault", &[VaultAddress, Leverage]),
+    ("harvest_strategy", &[VaultAddress]),
     (
         "update_strategy_target_weights",
-        &[Key, VaultAddress, Leverage, AaveStrategy],
+        &[VaultAddress, Leverage, AaveStrategy],
     ),
-    ("auto_deleverage", &[Key, VaultAddress, Leverage]),
-    ("update_leverage_params", &[Key, Leverage]),
-    ("set_leverage_strategy_paused", &[Key, Leverage]),
+    ("auto_deleverage", &[VaultAddress, Leverage]),
+    ("update_leverage_params", &[Leverage]),
+    ("set_leverage_strategy_paused", &[Leverage]),
 ];
 
 /// The tools that `vault` is set up for. Each of the others says what would turn it on.
@@ -56,11 +61,11 @@ pub fn tools(vault: impl Into<Option<Vault>>) -> RegistryBuilder {
     let Some(vault) = vault.into() else {
         return all.all_unavailable("set RPC_URL and VAULT_ADDRESS, or try it with --sandbox");
     };
-    let offered = NEEDS
-        .iter()
-        .fold(all, |builder, (name, needs)| match vault.hint(needs) {
-            Some(hint) => builder.unavailable(*name, hint),
-            None => builder,
-        });
+    let reads = READS.map(|(name, needs)| (name, vault.hint(false, needs)));
+    let writes = WRITES.map(|(name, needs)| (name, vault.hint(true, needs)));
+    let offered = (reads.into_iter().chain(writes)).fold(all, |builder, (name, hint)| match hint {
+        Some(hint) => builder.unavailable(name, hint),
+        None => builder,
+    });
     offered.provide(vault)
 }

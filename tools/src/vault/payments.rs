@@ -1,27 +1,16 @@
 //! Depositing and withdrawing.
 
-use alloy_primitives::{Address, U256};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ToolContext, ToolError, tool};
 
 use super::Vault;
-use super::contracts::IVault;
+use super::contracts::{IERC4626, IVault};
 use super::guard::Purpose;
 use super::layout::VaultLayout;
-use crate::chain::wire::{Call, Log, events};
-use crate::chain::write::{self, Approval, Operation, Plan, nothing_sent};
-use crate::chain::{Amount, Answers, IERC20, Read, Reads, Token, Transaction, TransactionHash};
-
-#[derive(Serialize, JsonSchema)]
-struct Payment {
-    #[serde(flatten)]
-    transaction: Transaction,
-    /// In base units.
-    raw: Exchange,
-    /// In whole tokens.
-    human: Exchange,
-}
+use crate::chain::{
+    Amount, Answers, Figures, SolCall, Submission, Token, TransactionHash, U256, Write,
+};
 
 #[derive(Serialize, JsonSchema)]
 struct Exchange {
@@ -31,24 +20,20 @@ struct Exchange {
     shares: String,
 }
 
-impl Payment {
-    fn new(layout: &VaultLayout, amount: U256, shares: U256, transaction: Transaction) -> Self {
-        Self {
-            transaction,
-            raw: Exchange {
-                amount: amount.to_string(),
-                shares: shares.to_string(),
-            },
-            human: Exchange {
-                amount: layout.asset.human(amount),
-                shares: layout.shares.human(shares),
-            },
-        }
-    }
+fn exchange(layout: &VaultLayout, amount: U256, shares: U256) -> Figures<Exchange> {
+    Figures::new(|show| Exchange {
+        amount: show(&layout.asset, amount),
+        shares: show(&layout.shares, shares),
+    })
 }
 
-/// Deposits the vault's asset (LINK) from the signing account, in return for shares. Approves exactly that amount if needed.
+/// Deposits the vault's asset from the signing account, in return for shares. Approves exactly that amount if needed.
 #[tool(
+    title = "Deposit into the vault",
+    destructive,
+    confirm = false,
+    audit,
+    open_world,
     timeout = "10m",
     rename_all = "camelCase",
     tags("vault"),
@@ -62,40 +47,64 @@ async fn vault_deposit(
     repeat_of: Option<TransactionHash>,
     #[inject] vault: &Vault,
     ctx: &ToolContext,
-) -> Result<Payment, ToolError> {
+) -> Result<Submission<Figures<Exchange>>, ToolError> {
     let manager = vault.manager(ctx).await?;
-    let layout = manager.layout().await?;
-    let amount = amount
-        .in_base_units(layout.asset.decimals)
-        .map_err(|why| nothing_sent(ToolError::invalid_argument("/amount", why)))?;
-    let mut probes = Reads::new();
-    let deposit = Deposit {
-        vault,
-        layout,
-        offer: Offer::new(&mut probes, manager.account(), &layout.asset, amount),
+    let layout @ VaultLayout {
+        address,
+        asset,
+        shares,
+        ..
+    } = manager.layout().await?;
+    let (amount, receiver) = (asset.units(amount, "/amount")?, manager.writer.account());
+    let mut write = match layout.router {
+        Some(_) => Write::new("deposit", *address, IVault::depositCall { amount }),
+        None => within_limit(
+            Write::new(
+                "deposit",
+                *address,
+                IERC4626::depositCall {
+                    assets: amount,
+                    receiver,
+                },
+            ),
+            layout,
+            IERC4626::maxDepositCall { receiver },
+            (asset, amount),
+        ),
     };
-    let plan = Plan {
-        payment: Some(write::Payment {
-            brings: &layout.shares,
-            repeat_of: repeat_of.map(|hash| hash.0),
-        }),
-        approval: Some(Approval {
-            token: layout.asset.address,
-            spender: layout.address,
-            value: amount,
-        }),
-        ..Plan::new(
-            "deposit",
-            Call::new(layout.address, &IVault::depositCall { amount }),
-            probes,
-        )
-    };
-    let (shares, transaction) = manager.write(plan, &deposit, Purpose::Deposit).await?;
-    Ok(Payment::new(layout, amount, shares, transaction))
+    let preview = layout.preview(&mut write, IERC4626::previewDepositCall { assets: amount });
+    let totals = layout
+        .router
+        .is_none()
+        .then(|| layout.totals(write.probes()));
+    let write = write
+        .pays(asset, amount)
+        .receives(shares, U256::ZERO)
+        .repeat_of(repeat_of)
+        .outcome(|effects| Ok((effects.spent(asset), effects.received(shares))))
+        .terms(|run| {
+            preview(run.before, shares, run.outcome.1)?;
+            let (amount, about) = (asset.exactly(amount), shares.about(run.outcome.1, 4));
+            Ok(format!("Deposit {amount} into vault {address} for {about}, with an exact approval if needed."))
+        })
+        // An entry fee does this, and so does a donation to a nearly empty vault.
+        .warning(|run| {
+            let Some(totals) = totals else { return Ok(None) };
+            let (paid, worth) = (run.outcome.0, totals.get(run.after)?.worth(run.outcome.1)?);
+            let is_loss = paid.saturating_sub(worth) > (paid / U256::from(100)).max(U256::ONE);
+            Ok(is_loss.then(|| format!("Warning: the shares are worth only {}.", asset.about(worth, 3))))
+        });
+    let submission = manager.send(write, Purpose::Deposit).await?;
+    Ok(submission.map(|(paid, minted)| exchange(layout, paid, minted)))
 }
 
-/// Redeems the signing account's vault shares for the asset (LINK), less the withdrawal fee.
+/// Redeems the signing account's vault shares for the asset, less the withdrawal fee.
 #[tool(
+    title = "Withdraw from the vault",
+    destructive,
+    confirm = false,
+    audit,
+    open_world,
     timeout = "10m",
     rename_all = "camelCase",
     tags("vault"),
@@ -109,149 +118,99 @@ async fn vault_withdraw(
     repeat_of: Option<TransactionHash>,
     #[inject] vault: &Vault,
     ctx: &ToolContext,
-) -> Result<Payment, ToolError> {
+) -> Result<Submission<Figures<Exchange>>, ToolError> {
     let manager = vault.manager(ctx).await?;
-    let layout = manager.layout().await?;
-    let shares = shares
-        .in_base_units(layout.shares.decimals)
-        .map_err(|why| nothing_sent(ToolError::invalid_argument("/shares", why)))?;
-    let mut probes = Reads::new();
-    let withdrawal = Withdrawal {
-        vault,
-        layout,
-        offer: Offer::new(&mut probes, manager.account(), &layout.shares, shares),
+    let layout @ VaultLayout { address, asset, .. } = manager.layout().await?;
+    let (shares, owner) = (
+        layout.shares.units(shares, "/shares")?,
+        manager.writer.account(),
+    );
+    let mut write = match layout.router {
+        Some(_) => Write::new("withdraw", *address, IVault::withdrawCall { shares }),
+        None => within_limit(
+            Write::new(
+                "withdraw",
+                *address,
+                IERC4626::redeemCall {
+                    shares,
+                    receiver: owner,
+                    owner,
+                },
+            ),
+            layout,
+            IERC4626::maxRedeemCall { owner },
+            (&layout.shares, shares),
+        ),
     };
-    let plan = Plan {
-        payment: Some(write::Payment {
-            brings: &layout.asset,
-            repeat_of: repeat_of.map(|hash| hash.0),
-        }),
-        ..Plan::new(
-            "withdraw",
-            Call::new(layout.address, &IVault::withdrawCall { shares }),
-            probes,
-        )
-    };
-    let (paid, transaction) = manager
-        .write(plan, &withdrawal, Purpose::Withdrawal)
-        .await?;
-    Ok(Payment::new(layout, paid, shares, transaction))
+    let preview = layout.preview(&mut write, IERC4626::previewRedeemCall { shares });
+    let write = write
+        .redeems(&layout.shares, shares)
+        .receives(asset, U256::ZERO)
+        .repeat_of(repeat_of)
+        .explain(|revert, _| {
+            let meaning = "the strategies cannot free that much; fewer shares may work";
+            revert
+                .contains("strategies insufficient")
+                .then_some(meaning)
+        })
+        .outcome(|effects| {
+            // The account may be the one that collects the fee as well.
+            let announced = effects.events::<IVault::Withdraw>(*address).next();
+            Ok(effects
+                .received(asset)
+                .min(announced.map_or(U256::MAX, |event| event.amount)))
+        })
+        .terms(|run| {
+            preview(run.before, asset, *run.outcome)?;
+            let (shares, about) = (layout.shares.exactly(shares), asset.about(*run.outcome, 4));
+            Ok(format!(
+                "Redeem {shares} of vault {address} for {about}, after the fee."
+            ))
+        });
+    let submission = manager.send(write, Purpose::Withdrawal).await?;
+    Ok(submission.map(|paid| exchange(layout, paid, shares)))
 }
 
-/// What the account gives up.
-struct Offer<'a> {
-    account: Address,
-    token: &'a Token,
-    amount: U256,
-    balance: Read<IERC20::balanceOfCall>,
+/// Holds a write to the limit that a standard vault states for it.
+fn within_limit<'a>(
+    mut write: Write<'a>,
+    layout: &VaultLayout,
+    limit: impl SolCall<Return = U256> + 'a,
+    (token, units): (&'a Token, U256),
+) -> Write<'a> {
+    let limit = write.probes().add(layout.address, limit);
+    write.check(move |before| match before.get(limit)? {
+        limit if limit < units => Err(ToolError::failed(format!(
+            "the vault's limit for this account is now {}, less than {}",
+            token.exactly(limit),
+            token.exactly(units)
+        ))),
+        _ => Ok(()),
+    })
 }
 
-impl<'a> Offer<'a> {
-    fn new(probes: &mut Reads, account: Address, token: &'a Token, amount: U256) -> Self {
-        Self {
-            account,
-            token,
-            amount,
-            balance: probes.add(token.address, IERC20::balanceOfCall { owner: account }),
+impl VaultLayout {
+    /// Gives a check that a standard vault pays what its own `preview` promised.
+    fn preview<C: SolCall<Return = U256>>(
+        &self,
+        write: &mut Write,
+        preview: C,
+    ) -> impl Fn(&Answers, &Token, U256) -> Result<(), ToolError> + use<C> {
+        let preview = self
+            .router
+            .is_none()
+            .then(|| write.probes().add(self.address, preview));
+        move |before, token, paid| match preview.map(|read| before.get(read)).transpose()? {
+            // Some vaults round their previews the wrong way.
+            Some(promised)
+                if promised.saturating_sub(paid) > promised / U256::from(10_000) + U256::ONE =>
+            {
+                let (paid, promised) = (token.exactly(paid), token.exactly(promised));
+                Err(ToolError::failed(format!(
+                    "the vault would give {paid}, where its own preview says {promised}"
+                )))
+            }
+            _ => Ok(()),
         }
-    }
-
-    fn is_covered(&self, before: &Answers) -> Result<(), ToolError> {
-        let held = before.get(self.balance)?;
-        if held < self.amount {
-            let (held, wanted) = (self.token.exactly(held), self.token.exactly(self.amount));
-            return Err(ToolError::failed(format!(
-                "the signing account holds {held}, less than {wanted}"
-            )));
-        }
-        Ok(())
-    }
-
-    /// What the account got for it. A vault's own event is no proof of that, but a transfer is.
-    fn proceeds(&self, token: &Token, logs: &[Log]) -> Result<U256, String> {
-        let received = token.moved(logs, |_, to| to == self.account);
-        if received.is_zero() {
-            Err(format!("the vault gave no {} in return", token.symbol))
-        } else {
-            Ok(received)
-        }
-    }
-}
-
-struct Deposit<'a> {
-    vault: &'a Vault,
-    layout: &'a VaultLayout,
-    offer: Offer<'a>,
-}
-
-impl Operation for Deposit<'_> {
-    type Outcome = U256;
-
-    fn check(&self, before: &Answers) -> Result<(), ToolError> {
-        self.vault
-            .within_cap(&self.layout.asset, self.offer.amount)?;
-        self.offer.is_covered(before)
-    }
-
-    fn outcome(&self, logs: &[Log]) -> Result<U256, String> {
-        self.offer.proceeds(&self.layout.shares, logs)
-    }
-
-    fn proceeds(&self, &shares: &U256) -> U256 {
-        shares
-    }
-
-    fn terms(&self, &shares: &U256, _: &Answers, _: &Answers) -> Result<String, ToolError> {
-        let (amount, about) = (
-            self.layout.asset.exactly(self.offer.amount),
-            self.layout.shares.about(shares, 4),
-        );
-        let vault = self.layout.address;
-        Ok(format!(
-            "Deposit {amount} into vault {vault} for {about}, with an exact approval if needed."
-        ))
-    }
-}
-
-struct Withdrawal<'a> {
-    vault: &'a Vault,
-    layout: &'a VaultLayout,
-    offer: Offer<'a>,
-}
-
-impl Operation for Withdrawal<'_> {
-    type Outcome = U256;
-
-    fn check(&self, before: &Answers) -> Result<(), ToolError> {
-        self.offer.is_covered(before)
-    }
-
-    fn interpret(&self, revert: &str, _: &Answers) -> Option<&'static str> {
-        revert
-            .contains("strategies insufficient")
-            .then_some("the strategies cannot free that much; fewer shares may work")
-    }
-
-    fn outcome(&self, logs: &[Log]) -> Result<U256, String> {
-        let received = self.offer.proceeds(&self.layout.asset, logs)?;
-        // The account may be the one that collects the fee as well.
-        let announced = events::<IVault::Withdraw>(logs, self.layout.address).next();
-        Ok(announced.map_or(received, |withdrawal| withdrawal.amount.min(received)))
-    }
-
-    fn proceeds(&self, &paid: &U256) -> U256 {
-        paid
-    }
-
-    fn terms(&self, &paid: &U256, _: &Answers, _: &Answers) -> Result<String, ToolError> {
-        self.vault.within_cap(&self.layout.asset, paid)?;
-        let (shares, about) = (
-            self.layout.shares.exactly(self.offer.amount),
-            self.layout.asset.about(paid, 4),
-        );
-        Ok(format!(
-            "Redeem {shares} of vault {} for {about}, after the fee.",
-            self.layout.address
-        ))
     }
 }

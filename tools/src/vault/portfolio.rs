@@ -1,6 +1,5 @@
 //! Moving funds between the vault and its strategies.
 
-use alloy_primitives::{Address, U256};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ToolContext, ToolError, tool};
@@ -8,15 +7,13 @@ use tool_runtime::{ToolContext, ToolError, tool};
 use super::Vault;
 use super::contracts::IRouter;
 use super::guard::Purpose;
-use super::layout::VaultLayout;
 use super::position::PositionReads;
-use crate::chain::wire::{Call, Log, events};
-use crate::chain::write::{Operation, Plan};
-use crate::chain::{Answers, Reads, Transaction, quote};
+use crate::chain::{Address, Effects, Figures, Submission, U256, Write, quote};
 
 /// The router catches a strategy's failure, logs it and carries on as if all were well.
-pub(super) fn strategy_failure(logs: &[Log], router: Address) -> Option<String> {
-    events::<IRouter::StrategyWithdrawFailed>(logs, router)
+pub(super) fn strategy_failure(effects: &Effects, router: Address) -> Option<String> {
+    effects
+        .events::<IRouter::StrategyWithdrawFailed>(router)
         .next()
         .map(|failure| {
             format!(
@@ -28,122 +25,76 @@ pub(super) fn strategy_failure(logs: &[Log], router: Address) -> Option<String> 
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Rebalanced {
-    #[serde(flatten)]
-    transaction: Transaction,
-    /// In base units.
-    raw: Flows<String>,
-    /// In whole tokens.
-    human: Flows<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Flows<T> {
+struct Flows {
     /// Sent from the vault to strategies.
-    invested: T,
+    invested: String,
     /// Returned from strategies to the vault.
-    returned: T,
-}
-
-impl Flows<U256> {
-    fn show(&self, show: impl Fn(U256) -> String) -> Flows<String> {
-        Flows {
-            invested: show(self.invested),
-            returned: show(self.returned),
-        }
-    }
+    returned: String,
 }
 
 /// Moves the vault's funds so that each strategy holds its target share.
-#[tool(timeout = "10m", tags("vault"))]
+#[tool(
+    title = "Rebalance the vault",
+    destructive,
+    confirm = false,
+    audit,
+    open_world,
+    timeout = "10m",
+    tags("vault")
+)]
 async fn rebalance_vault(
     #[inject] vault: &Vault,
     ctx: &ToolContext,
-) -> Result<Rebalanced, ToolError> {
+) -> Result<Submission<Figures<Flows>>, ToolError> {
     let manager = vault.manager(ctx).await?;
-    let (layout, leverage) = (manager.layout().await?, manager.leverage().await?);
-    let mut probes = Reads::new();
-    let rebalance = Rebalance {
-        layout,
-        position: PositionReads::add(&mut probes, &leverage),
-    };
-    let plan = Plan::new(
-        "rebalance",
-        Call::new(layout.router, &IRouter::rebalanceCall {}),
-        probes,
-    );
-    let (flows, transaction) = manager.write(plan, &rebalance, Purpose::Routine).await?;
-    Ok(Rebalanced {
-        transaction,
-        raw: flows.show(|units| units.to_string()),
-        human: flows.show(|units| layout.asset.human(units)),
-    })
-}
-
-struct Rebalance<'a> {
-    layout: &'a VaultLayout,
-    position: PositionReads<'a>,
-}
-
-impl Operation for Rebalance<'_> {
-    type Outcome = Flows<U256>;
-
-    fn interpret(&self, _: &str, before: &Answers) -> Option<&'static str> {
-        self.position
-            .is_paused(before)
-            .ok()?
-            .then_some("the leverage strategy is paused, so it takes no funds")
-    }
-
-    fn outcome(&self, logs: &[Log]) -> Result<Self::Outcome, String> {
-        if let Some(failure) = strategy_failure(logs, self.layout.router) {
-            return Err(failure);
-        }
-        let (strategy, weth) = (self.position.layout.address, &self.position.layout.weth);
-        let borrowed = weth.moved(logs, |from, to| {
-            from == self.position.layout.pool && to == strategy
+    let ((layout, router), leverage) = (manager.router().await?, manager.leverage().await?);
+    let (asset, vault) = (&layout.asset, layout.address);
+    let mut write = Write::new("rebalance", router, IRouter::rebalanceCall {});
+    let position = PositionReads::add(write.probes(), &leverage);
+    let write = write
+        .explain(|_, before| {
+            let meaning = "the leverage strategy is paused, so it takes no funds";
+            position.is_paused(before).ok()?.then_some(meaning)
+        })
+        .outcome(|effects| {
+            strategy_failure(effects, router).map_or(Ok(()), Err)?;
+            let (strategy, weth) = (leverage.address, &leverage.weth);
+            let borrowed = effects.moved(weth, |from, to| (from, to) == (leverage.pool, strategy));
+            let stranded = borrowed.saturating_sub(effects.moved(weth, |from, _| from == strategy));
+            if !stranded.is_zero() {
+                let stranded = weth.exactly(stranded);
+                return Err(format!(
+                    "the leverage strategy borrowed {stranded} that it could not swap"
+                ));
+            }
+            let returned = effects.moved(asset, |_, to| to == vault);
+            match [returned, effects.moved(asset, |from, _| from == vault)] {
+                [U256::ZERO, U256::ZERO] => {
+                    Err("no funds moved, as the strategies are at their targets".to_owned())
+                }
+                flows => Ok(flows),
+            }
+        })
+        .terms(|run| {
+            let moves: Vec<_> = (["call back", "invest"].iter().zip(run.outcome))
+                .filter(|(_, units)| !units.is_zero())
+                .map(|(verb, units)| format!("{verb} {}", asset.about(*units, 2)))
+                .collect();
+            Ok(format!("Rebalance vault {vault}: {}.", moves.join(" and ")))
         });
-        let stranded = borrowed.saturating_sub(weth.moved(logs, |from, _| from == strategy));
-        if !stranded.is_zero() {
-            return Err(format!(
-                "the leverage strategy borrowed {} that it could not swap",
-                weth.exactly(stranded)
-            ));
-        }
-        let (asset, vault) = (&self.layout.asset, self.layout.address);
-        let flows = Flows {
-            invested: asset.moved(logs, |from, _| from == vault),
-            returned: asset.moved(logs, |_, to| to == vault),
-        };
-        if flows.invested.is_zero() && flows.returned.is_zero() {
-            return Err("no funds moved, as the strategies are at their targets".to_owned());
-        }
-        Ok(flows)
-    }
-
-    fn terms(&self, flows: &Self::Outcome, _: &Answers, _: &Answers) -> Result<String, ToolError> {
-        let moves = [("call back", flows.returned), ("invest", flows.invested)]
-            .into_iter()
-            .filter(|(_, units)| !units.is_zero());
-        let moves: Vec<_> = moves
-            .map(|(verb, units)| format!("{verb} {}", self.layout.asset.about(units, 2)))
-            .collect();
-        Ok(format!(
-            "Rebalance vault {}: {}.",
-            self.layout.address,
-            moves.join(" and ")
-        ))
-    }
+    let submission = manager.send(write, Purpose::Routine).await?;
+    Ok(submission.map(|[returned, invested]| {
+        Figures::new(|show| Flows {
+            invested: show(asset, invested),
+            returned: show(asset, returned),
+        })
+    }))
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Harvested {
+struct Harvest {
     #[serde(flatten)]
-    transaction: Transaction,
-    /// In base units.
-    raw: Profit,
-    /// In whole tokens.
-    human: Profit,
+    figures: Figures<Profit>,
     /// Present when a strategy failed while another was harvested.
     #[serde(skip_serializing_if = "Option::is_none")]
     warning: Option<String>,
@@ -156,61 +107,49 @@ struct Profit {
 }
 
 /// Collects every strategy's profit into the vault.
-#[tool(timeout = "10m", tags("vault"))]
+#[tool(
+    title = "Harvest the strategies",
+    destructive,
+    confirm = false,
+    audit,
+    open_world,
+    timeout = "10m",
+    tags("vault")
+)]
 async fn harvest_strategy(
     #[inject] vault: &Vault,
     ctx: &ToolContext,
-) -> Result<Harvested, ToolError> {
+) -> Result<Submission<Harvest>, ToolError> {
     let manager = vault.manager(ctx).await?;
-    let layout = manager.layout().await?;
-    let plan = Plan::new(
-        "harvest",
-        Call::new(layout.router, &IRouter::harvestAllCall {}),
-        Reads::new(),
-    );
-    let ((profit, warning), transaction) = manager
-        .write(plan, &Harvest(layout), Purpose::Routine)
-        .await?;
-    Ok(Harvested {
-        transaction,
-        raw: Profit {
-            profit: profit.to_string(),
-        },
-        human: Profit {
-            profit: layout.asset.human(profit),
-        },
+    let (layout, router) = manager.router().await?;
+    let write = Write::new("harvest", router, IRouter::harvestAllCall {})
+        .outcome(|effects| {
+            let harvests = effects.events::<IRouter::Harvested>(router);
+            let profit = harvests.fold(U256::ZERO, |sum, event| sum.saturating_add(event.profit));
+            match (profit.is_zero(), strategy_failure(effects, router)) {
+                (true, failure) => {
+                    Err(failure.unwrap_or_else(|| "there was no profit to harvest".to_owned()))
+                }
+                (false, failure) => Ok((profit, failure)),
+            }
+        })
+        .terms(|run| {
+            let (profit, vault) = (layout.asset.about(run.outcome.0, 2), layout.address);
+            let mut terms =
+                format!("Harvest {profit} into vault {vault}, before the performance fee.");
+            terms.extend(
+                run.outcome
+                    .1
+                    .iter()
+                    .map(|failure| format!(" In the simulation, {failure}.")),
+            );
+            Ok(terms)
+        });
+    let submission = manager.send(write, Purpose::Routine).await?;
+    Ok(submission.map(|(profit, warning)| Harvest {
+        figures: Figures::new(|show| Profit {
+            profit: show(&layout.asset, profit),
+        }),
         warning,
-    })
-}
-
-struct Harvest<'a>(&'a VaultLayout);
-
-impl Operation for Harvest<'_> {
-    type Outcome = (U256, Option<String>);
-
-    fn outcome(&self, logs: &[Log]) -> Result<Self::Outcome, String> {
-        let profit = events::<IRouter::Harvested>(logs, self.0.router)
-            .fold(U256::ZERO, |sum, event| sum.saturating_add(event.profit));
-        let failure = strategy_failure(logs, self.0.router);
-        if profit.is_zero() {
-            return Err(failure.unwrap_or_else(|| "there was no profit to harvest".to_owned()));
-        }
-        Ok((profit, failure))
-    }
-
-    fn terms(
-        &self,
-        (profit, failure): &Self::Outcome,
-        _: &Answers,
-        _: &Answers,
-    ) -> Result<String, ToolError> {
-        let caveat = failure
-            .as_ref()
-            .map(|failure| format!(" In the simulation, {failure}."))
-            .unwrap_or_default();
-        let (profit, vault) = (self.0.asset.about(*profit, 2), self.0.address);
-        Ok(format!(
-            "Harvest {profit} into vault {vault}, before the performance fee.{caveat}"
-        ))
-    }
+    }))
 }

@@ -1,25 +1,15 @@
 //! The leverage strategy's collateral and debt, and how risky they are.
 
 use alloy_primitives::{U256, uint};
-use schemars::JsonSchema;
-use serde::Serialize;
 use tool_runtime::ToolError;
 
 use super::contracts::{ILeverage, IOracle, IPool};
 use super::layout::LeverageLayout;
+pub(super) use crate::aave::Level;
 use crate::chain::{Answers, Read, Reads, WAD, mul_div, percent, ratio_as_number};
 
 const WARNING_LTV: U256 = uint!(700_000_000_000_000_000_U256);
 const CRITICAL_LTV: U256 = uint!(800_000_000_000_000_000_U256);
-
-/// How close a position is to liquidation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Safe,
-    Warning,
-    Critical,
-}
 
 /// Debt over collateral. A later variant is worse than any earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,6 +75,7 @@ pub(super) struct Position {
 }
 
 /// The figures come from the pool. The strategy's own `getLTV()` divides WETH by LINK.
+#[derive(Clone, Copy)]
 pub(super) struct PositionReads<'a> {
     pub layout: &'a LeverageLayout,
     collateral: Read<IPool::getUnderlyingValueCall>,

@@ -6,8 +6,8 @@ use serde::Serialize;
 use tool_runtime::{ToolError, tool};
 
 use super::Vault;
-use super::aave::Health;
 use super::position::{Level, Ltv, PositionReads};
+use crate::aave::Health;
 use crate::chain::{Account, Origin, Reads, decimal};
 
 #[derive(Serialize, JsonSchema)]
@@ -69,6 +69,8 @@ impl Risk {
 /// Checks the leverage strategy's liquidation risk: safe below 70% loan-to-value, warning from 70%,
 /// critical from 80%. Given an account, checks that account on Aave V3 instead, by its health factor.
 #[tool(
+    title = "Check liquidation risk",
+    open_world,
     read_only,
     retries = 2,
     tags("vault", "risk"),
@@ -85,7 +87,7 @@ async fn check_liquidation_risk(
         let market = vault.aave(pool.map(|pool| pool.0)).await?;
         let found = market.position(&vault.chain, account).await?;
         let risk = Risk::new(
-            found.ltv,
+            Ltv::of(found.debt, found.collateral)?,
             found.level,
             found.collateral,
             found.debt,

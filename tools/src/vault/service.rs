@@ -1,13 +1,12 @@
 //! The service that the vault's tools share.
 
-use alloy_primitives::{Address, U256};
 use tokio::sync::OnceCell;
-use tool_runtime::{ErrorKind, ToolError};
+use tool_runtime::ToolError;
 
-use super::aave::AaveMarket;
 use super::layout::VaultLayout;
 use super::strategies::Strategies;
-use crate::chain::{Amount, Chain, Token, Wallet};
+use crate::aave::Market;
+use crate::chain::{Address, Amount, Chain, Wallet};
 
 /// Where the contracts are. A tool that needs one that is left out says so.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,16 +28,13 @@ pub struct Contracts {
 pub struct Vault {
     pub(super) chain: Chain,
     pub(super) contracts: Contracts,
-    wallet: Option<Wallet>,
-    max_amount: Option<Amount>,
     layout: OnceCell<VaultLayout>,
     pub(super) strategies: Strategies,
-    aave: OnceCell<AaveMarket>,
+    aave: OnceCell<Market>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Need {
-    Key,
     VaultAddress,
     Leverage,
     AaveStrategy,
@@ -47,7 +43,6 @@ pub(super) enum Need {
 impl Need {
     pub fn setting(self) -> &'static str {
         match self {
-            Self::Key => "PRIVATE_KEY (or KEYSTORE)",
             Self::VaultAddress => "VAULT_ADDRESS",
             Self::Leverage => "STRATEGY_LEVERAGE_ADDRESS",
             Self::AaveStrategy => "STRATEGY_AAVE_ADDRESS",
@@ -56,67 +51,76 @@ impl Need {
 }
 
 impl Vault {
-    /// A vault that can only be read. Nothing is asked of the chain until a tool runs.
+    /// Nothing is asked of the chain until a tool runs.
     pub fn new(chain: Chain, contracts: Contracts) -> Self {
         let (layout, strategies, aave) = Default::default();
         Self {
             chain,
             contracts,
-            wallet: None,
-            max_amount: None,
             layout,
             strategies,
             aave,
         }
     }
 
-    /// Signs writes with `wallet`, and refuses a node that is not on its chain.
+    /// As [`Chain::wallet`].
     #[must_use]
-    pub fn wallet(self, wallet: Wallet) -> Self {
-        Self {
-            chain: self.chain.with_id(wallet.chain_id),
-            wallet: Some(wallet),
-            ..self
-        }
+    pub fn wallet(mut self, wallet: Wallet) -> Self {
+        self.chain = self.chain.wallet(wallet);
+        self
     }
 
-    /// Caps what one deposit or withdrawal may move, in the vault's asset.
+    /// As [`Chain::max_amount`].
     #[must_use]
-    pub fn max_amount(self, amount: Amount) -> Self {
-        Self {
-            max_amount: Some(amount),
-            ..self
-        }
+    pub fn max_amount(mut self, amount: Amount) -> Self {
+        self.chain = self.chain.max_amount(amount);
+        self
     }
 
-    /// The account that signs writes, if there is one.
+    /// The chain, with its wallet and limits, for other tools to share.
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// The account that writes, if there is one.
     pub fn signer(&self) -> Option<Address> {
-        self.wallet.as_ref().map(Wallet::address)
+        self.chain.account()
     }
 
     pub(super) fn address(&self, need: Need) -> Result<Address, ToolError> {
         let address = match need {
-            Need::Key => self.signer(),
             Need::VaultAddress => self.contracts.vault,
             Need::Leverage => self.contracts.leverage_strategy,
             Need::AaveStrategy => self.contracts.aave_strategy,
         };
-        address.ok_or_else(|| unset(need.setting()))
+        address.ok_or_else(|| {
+            ToolError::failed(format!("this needs the operator to set {}", need.setting()))
+        })
     }
 
-    pub(super) fn hint(&self, needs: &[Need]) -> Option<String> {
+    /// What would turn on a tool with these needs, if it is off.
+    pub(super) fn hint(&self, writes: bool, needs: &[Need]) -> Option<String> {
         let missing: Vec<_> = needs
             .iter()
             .filter(|need| self.address(**need).is_err())
-            .map(|need| need.setting())
             .collect();
-        (!missing.is_empty()).then(|| format!("set {}", missing.join(" and ")))
-    }
-
-    pub(super) fn signing_wallet(&self) -> Result<&Wallet, ToolError> {
-        self.wallet
-            .as_ref()
-            .ok_or_else(|| unset(Need::Key.setting()))
+        let settings: Vec<_> = missing.iter().map(|need| need.setting()).collect();
+        let caveat = match missing
+            .iter()
+            .all(|need| matches!(need, Need::VaultAddress))
+        {
+            true => "",
+            false => " (this does not apply to a standard ERC-4626 vault, which has no strategies)",
+        };
+        let unset =
+            (!missing.is_empty()).then(|| format!("set {}{caveat}", settings.join(" and ")));
+        let cannot_write = self
+            .chain
+            .write_hint()
+            .filter(|_| writes)
+            .map(str::to_owned);
+        let hints: Vec<_> = cannot_write.into_iter().chain(unset).collect();
+        (!hints.is_empty()).then(|| hints.join("; "))
     }
 
     pub(super) async fn layout(&self) -> Result<&VaultLayout, ToolError> {
@@ -135,39 +139,18 @@ impl Vault {
     }
 
     /// The market of `pool`, or else of the configured pool.
-    pub(super) async fn aave(&self, pool: Option<Address>) -> Result<AaveMarket, ToolError> {
+    pub(super) async fn aave(&self, pool: Option<Address>) -> Result<Market, ToolError> {
         let pool = pool.or(self.contracts.aave_pool).ok_or_else(|| {
             ToolError::invalid_argument(
                 "/pool",
                 "give the Aave V3 pool's address, since AAVE_POOL_ADDRESS is not set",
             )
         })?;
-        let discover = || AaveMarket::discover(&self.chain, pool);
+        let discover = || Market::discover(&self.chain, pool);
         if Some(pool) == self.contracts.aave_pool {
             self.aave.get_or_try_init(discover).await.copied()
         } else {
             discover().await
         }
     }
-
-    pub(super) fn within_cap(&self, asset: &Token, amount: U256) -> Result<(), ToolError> {
-        let Some(cap) = self.max_amount else {
-            return Ok(());
-        };
-        let cap = cap
-            .in_base_units(asset.decimals)
-            .map_err(|why| ToolError::failed(format!("MAX_AMOUNT: {why}")))?;
-        if amount > cap {
-            let (amount, cap) = (asset.exactly(amount), asset.exactly(cap));
-            return Err(ToolError::new(
-                ErrorKind::Denied,
-                format!("{amount} is over the operator's cap of {cap} (MAX_AMOUNT)"),
-            ));
-        }
-        Ok(())
-    }
-}
-
-fn unset(setting: &str) -> ToolError {
-    ToolError::failed(format!("this needs the operator to set {setting}"))
 }

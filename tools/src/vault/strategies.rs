@@ -8,9 +8,9 @@ use tool_runtime::ToolError;
 
 use super::Vault;
 use super::contracts::{ILeverage, IRouter, IStrategy};
-use super::layout::LeverageLayout;
+use super::layout::{LeverageLayout, VaultLayout};
 use super::service::Need;
-use crate::chain::{Answers, Reads, Token};
+use crate::chain::{Answers, Reads};
 
 /// What never changes about a strategy.
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ impl Vault {
         for (address, asset, order, pool, oracle, weth) in questions {
             let mut leverage = None;
             if let (Ok(oracle), Ok(weth)) = (answers.get(oracle), answers.get(weth)) {
-                let (asset, weth) = Token::pair(&self.chain, [answers.get(asset)?, weth]).await?;
+                let [asset, weth] = self.chain.tokens([answers.get(asset)?, weth]).await?;
                 leverage = Some(Arc::new(LeverageLayout {
                     address,
                     pool: answers.get(pool)?,
@@ -79,7 +79,9 @@ impl Vault {
 
     /// The strategy that a setting names, once it is known to be this vault's.
     async fn configured(&self, need: Need) -> Result<Strategy, ToolError> {
-        let (address, layout) = (self.address(need)?, self.layout_if_set().await?);
+        let layout = self.layout_if_set().await?;
+        layout.map(VaultLayout::router).transpose()?;
+        let address = self.address(need)?;
         let strategy = loop {
             if let Some(strategy) = self.strategies.known().get(&address) {
                 break strategy.clone();
@@ -163,7 +165,9 @@ impl Vault {
 
     async fn router(&self) -> Result<Option<Address>, ToolError> {
         let layout = self.layout_if_set().await?;
-        Ok(layout.map(|layout| layout.router).or(self.contracts.router))
+        Ok(layout
+            .and_then(|layout| layout.router)
+            .or(self.contracts.router))
     }
 
     fn misfit(&self, need: Need, why: &str) -> ToolError {

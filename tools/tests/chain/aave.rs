@@ -1,30 +1,20 @@
-//! The risk tool against Aave V3's own bytecode.
+//! The tools against Aave V3's own bytecode.
 
-use std::process::Command;
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
+use tool_runtime::{Call, Caller, ConsentRequest, Decision, Effect};
+use tools::chain::{Budget, Chain, IERC20};
+use tools::sandbox::OWNER;
 use tools::vault::Vault;
 
-use crate::world::{Anvil, assert_says};
+use crate::world::{Anvil, assert_says, wallet};
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs anvil and Node: run .ci/suites/chain.sh"]
 async fn accounts_on_a_real_pool_are_read_correctly() {
     let anvil = Anvil::start();
-    let script = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../tests/interop/chain/aave.js"
-    );
-    let deployed = Command::new("node")
-        .args([script, &anvil.url])
-        .output()
-        .unwrap();
-    assert!(
-        deployed.status.success(),
-        "{}",
-        String::from_utf8_lossy(&deployed.stderr)
-    );
-    let market: Value = serde_json::from_slice(&deployed.stdout).unwrap();
+    let market = anvil.deploy_aave();
 
     let settings = json!({"RPC_URL": anvil.url, "AAVE_POOL_ADDRESS": market["pool"]});
     let vault = Vault::from_settings(|name| settings[name].as_str().map(String::from)).unwrap();
@@ -77,4 +67,71 @@ async fn accounts_on_a_real_pool_are_read_correctly() {
         .await
         .unwrap_err();
     assert_says(&error, "is it the right contract");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs anvil and Node: run .ci/suites/chain.sh"]
+async fn a_loan_is_managed_by_its_health_factor() {
+    let anvil = Anvil::start();
+    let market = anvil.deploy_aave();
+    let [pool, link, weth] =
+        ["pool", "link", "weth"].map(|name| market[name].as_str().unwrap().parse().unwrap());
+    let budget = Budget::new()
+        .allow(link, "100".parse().unwrap())
+        .allow(weth, "3".parse().unwrap());
+    let chain = Chain::http(&anvil.url)
+        .unwrap()
+        .wallet(wallet())
+        .daily_budget(budget);
+    let registry = tools::aave::tools(Some(chain.clone()), Some(pool))
+        .build()
+        .unwrap();
+    let shown = Arc::new(Mutex::new(String::new()));
+    let call = async |tool, asset, amount| {
+        let shown = shown.clone();
+        let caller = Caller::new().approver(move |request: &ConsentRequest| {
+            *shown.lock().unwrap() = request.to_string();
+            Decision::Approve
+        });
+        let call = Call::new(tool, json!({"asset": asset, "amount": amount}));
+        registry.run(call.caller(caller)).await
+    };
+
+    // The account has 1,000 LINK at $10 against 2.5 WETH at $2,000.
+    for (tool, asset, amount, words) in [
+        (
+            "aave_withdraw",
+            link,
+            "200",
+            "from 1.3 to 1.04, which is critical",
+        ),
+        ("aave_withdraw", link, "900", "below 1"),
+        ("aave_withdraw", link, "5000", "has not supplied that much"),
+        ("aave_repay", link, "1", "no variable-rate debt"),
+        ("aave_supply", pool, "1", "does not list this token"),
+    ] {
+        let error = call(tool, asset, amount).await.unwrap_err();
+        assert_says(&error, words);
+        assert_eq!(error.effect(), Effect::Nothing);
+    }
+    for (tool, asset, amount, moved, health) in [
+        ("aave_supply", link, "100", "100", "from 1.3 to 1.43"),
+        ("aave_withdraw", link, "200", "200", "from 1.43 to 1.17"),
+        ("aave_repay", weth, "0.5", "0.5", "from 1.17 to 1.46"),
+        ("aave_repay", weth, "2.4", "2", "from 1.46 to infinite"),
+        ("aave_withdraw", link, "900", "900", "to infinite"),
+    ] {
+        let result: Value = call(tool, asset, amount).await.unwrap().parse().unwrap();
+        assert_eq!(result["human"]["amount"], moved);
+        assert!(shown.lock().unwrap().contains(health), "{shown:?}");
+    }
+    let allowance = IERC20::allowanceCall {
+        owner: OWNER,
+        spender: pool,
+    };
+    assert!(chain.call(weth, allowance).await.unwrap().is_zero());
+    assert_says(
+        &call("aave_supply", link, "1").await.unwrap_err(),
+        "DAILY_BUDGET",
+    );
 }

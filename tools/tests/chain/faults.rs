@@ -159,7 +159,7 @@ async fn a_fault_that_starts_after_the_simulation_is_reported(node: Node) {
             Fault::KeepsFunds,
             "vault_deposit",
             json!({"amount": "1"}),
-            "was mined, but did not do its job: the vault gave no shares",
+            "was mined, but did not do its job: the contract gave no shares",
         ),
         (
             Fault::RouterOnly,

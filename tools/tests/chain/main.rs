@@ -1,4 +1,4 @@
-//! The vault's tools, on the sandbox and on anvil.
+//! The on-chain tools, on the sandbox and on anvil.
 
 /// Makes two tests of each `async fn(Node)`: one on the sandbox, one on anvil.
 macro_rules! on_both_nodes {
@@ -21,19 +21,26 @@ macro_rules! on_both_nodes {
 }
 
 mod aave;
+mod anvil;
+mod budget;
 mod contracts;
 mod env_file;
 mod faults;
+mod flows;
 mod guards;
 mod harm;
 mod inputs;
 mod mempool;
+mod nodes;
 mod processes;
 mod program;
 mod recovery;
 mod repeats;
 mod scenarios;
+mod signers;
+mod standard;
 mod tap;
 mod traffic;
 mod unheard;
+mod wallet;
 mod world;

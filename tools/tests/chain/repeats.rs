@@ -202,7 +202,14 @@ async fn stores_that_share_a_key_never_claim_one_transaction(node: Node) {
     assert_eq!(world.shares().await, (15 + 100 * successes).to_string());
 }
 
+/// The order of a call's fields in a stored hash depended on the features that the program was built with.
 async fn records_in_the_older_format_hold_for_their_hour(node: Node) {
+    for is_sorted in [true, false] {
+        older_records_hold(node, is_sorted).await;
+    }
+}
+
+async fn older_records_hold(node: Node, is_sorted: bool) {
     alloy_sol_types::sol! { function deposit(uint256 amount); }
     let (mut world, store) = (World::new(node).await, Store::memory());
     let chain = Chain::http(&format!("http://{}", world.tap.serve().await)).unwrap();
@@ -213,7 +220,10 @@ async fn records_in_the_older_format_hold_for_their_hour(node: Node) {
         .unwrap();
 
     let (caller, data) = (Caller::new(), depositCall { amount: wei("5") }.abi_encode());
-    let call = json!({"to": world.at.vault, "data": alloy_primitives::Bytes::from(data)});
+    let mut call = json!({"to": world.at.vault, "data": alloy_primitives::Bytes::from(data)});
+    if is_sorted {
+        call.sort_all_objects();
+    }
     let intent = keccak256(json!([caller.app_id(), caller.user_id(), "deposit", call]).to_string());
     let (ctx, hash) = (ToolContext::on_store(store, caller), keccak256("earlier"));
     let record = async |minutes_ago: u64| {

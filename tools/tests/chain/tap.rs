@@ -23,6 +23,8 @@ pub enum Mishap {
     Hang {
         delivered: bool,
     },
+    /// Passes the request on once notified.
+    Until(Arc<Notify>),
     /// Answers this method without asking the node.
     Answer(&'static str, Result<Value, ErrorPayload>),
     /// Answers zero to calls of the function with this selector.
@@ -126,6 +128,14 @@ impl Tap {
         }
     }
 
+    /// The node's whole response to one JSON-RPC request.
+    pub async fn relay(&self, request: &Value) -> Value {
+        let request: Request<Value> = serde_json::from_str(&request.to_string()).unwrap();
+        let packet = request.serialize().unwrap().into();
+        let reply = self.node.clone().call(packet).await.unwrap();
+        json!(reply.responses()[0])
+    }
+
     /// Sends as any account, and waits for success.
     pub async fn transact(&self, mut transaction: Value) {
         transaction["gas"] = json!("0x7a1200");
@@ -161,6 +171,10 @@ impl Tap {
             Mishap::None => {}
             Mishap::After(transaction) => self.transact(transaction).await,
             Mishap::AfterRaw(params) => drop(self.receipt(&self.rpc(SEND, params).await).await),
+            Mishap::Until(release) => {
+                self.hung.notify_one();
+                release.notified().await;
+            }
             Mishap::LoseRequest => return lost(),
             Mishap::LoseReply => return self.node.call(packet).await.and_then(|_| lost()),
             Mishap::Hang { delivered } => {

@@ -1,8 +1,5 @@
 //! A deployed vault on either node, and the tools pointed at it.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-
 use alloy_primitives::{Address, Bytes, U64, U256, hex};
 use alloy_sol_types::{SolCall, sol};
 use serde_json::{Value, json};
@@ -11,6 +8,7 @@ use tools::chain::{Amount, Chain, Wallet};
 use tools::sandbox::{Blueprint, CHAIN_ID, Deployment, KEEPER, OWNER, OWNER_KEY, Sandbox};
 use tools::vault::Vault;
 
+pub use crate::anvil::Anvil;
 use crate::tap::Tap;
 
 pub const DAY: u64 = 86_400;
@@ -47,49 +45,6 @@ pub enum Fault {
     Closed,
     LosesSome,
     LosesMuch,
-}
-
-pub struct Anvil {
-    process: Child,
-    pub url: String,
-}
-
-impl Anvil {
-    pub fn start() -> Self {
-        let program = std::env::var("ANVIL").expect("ANVIL names the anvil binary");
-        let arguments = [
-            "--host",
-            "127.0.0.1",
-            "--port",
-            "0",
-            "--chain-id",
-            &CHAIN_ID.to_string(),
-        ];
-        let mut anvil = Self {
-            process: Command::new(program)
-                .args(arguments)
-                .stdout(Stdio::piped())
-                .spawn()
-                .unwrap(),
-            url: String::new(),
-        };
-        let mut lines = BufReader::new(anvil.process.stdout.take().unwrap())
-            .lines()
-            .map_while(Result::ok);
-        anvil.url = lines
-            .find_map(|line| Some(format!("http://{}", line.strip_prefix("Listening on ")?)))
-            .unwrap();
-        // anvil logs every request, and stalls once the pipe is full.
-        std::thread::spawn(|| lines.count());
-        anvil
-    }
-}
-
-impl Drop for Anvil {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
 }
 
 pub struct World {
@@ -156,6 +111,19 @@ impl World {
 
     pub fn use_vault(&mut self, vault: Vault) {
         self.registry = registry(vault);
+    }
+
+    /// The chain, with the owner's key.
+    pub fn signing(&self) -> Chain {
+        self.chain.clone().wallet(wallet())
+    }
+
+    /// The vault's, the wallet's and the oracle's tools. Only the keeper may be paid.
+    pub fn use_chain(&mut self, chain: Chain) {
+        let tools = tools::vault::tools(Vault::new(chain.clone(), self.at.contracts()))
+            .merge(tools::oracle::tools(Some(chain.clone()), None))
+            .merge(tools::wallet::tools(Some(chain), vec![KEEPER]));
+        self.registry = tools.build().unwrap();
     }
 
     pub async fn call(&self, tool: &str, arguments: Value) -> Result<Value, ToolError> {

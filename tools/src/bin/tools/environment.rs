@@ -6,7 +6,14 @@ use std::path::Path;
 use tool_runtime::text_file::{Setting, read_settings};
 
 /// The settings that leave the account less protected when they go missing.
-const LIMITS: [&str; 3] = ["MAX_AMOUNT", "MAX_FEE", "RECEIPT_TIMEOUT"];
+const LIMITS: [&str; 6] = [
+    "MAX_AMOUNT",
+    "MAX_FEE",
+    "DAILY_BUDGET",
+    "ALLOWED_RECIPIENTS",
+    "ORACLE_MAX_AGE",
+    "RECEIPT_TIMEOUT",
+];
 
 pub struct Environment {
     file: HashMap<String, String>,
@@ -103,7 +110,8 @@ fn misspelt_limit(name: &str) -> Option<&'static str> {
     };
     let written = letters(name)
         .replace("MAXIMUM", "MAX")
-        .replace("AMT", "AMOUNT");
+        .replace("AMT", "AMOUNT")
+        .replace("DAILYLIMIT", "DAILYBUDGET");
     LIMITS
         .into_iter()
         .filter(|limit| *limit != name)

@@ -2,6 +2,7 @@
 
 mod demo;
 mod environment;
+mod on_chain;
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -10,9 +11,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tool_runtime::{Registry, cli, secrets};
 use tools::sandbox::Sandbox;
-use tools::vault::Vault;
 
 use self::environment::Environment;
+use self::on_chain::OnChain;
 
 const ENV_FILE: &str = ".env";
 const TOKENS: &str = "TOOL_RUNTIME_TOKENS";
@@ -65,20 +66,13 @@ fn run() -> Result<ExitCode, BoxError> {
     let setting = |name: &str| environment.get(name);
     let store = options.store()?;
     let sandbox_file = sandbox_file(&environment);
-    let (vault, controls) = if sandbox {
-        let sandbox = Sandbox::open(
-            sandbox_file
-                .clone()
-                .ok_or("this user has no data directory; set SANDBOX_FILE")?,
-        )?;
-        (
-            Some(sandbox.vault().limited_by(sandbox.wallet(), setting)?),
-            sandbox.controls(),
-        )
-    } else {
-        (Vault::from_settings(setting)?, Registry::builder())
+    let sandbox = match (sandbox, &sandbox_file) {
+        (true, Some(file)) => Some(Sandbox::open(file)?),
+        (true, None) => return Err("this user has no data directory; set SANDBOX_FILE".into()),
+        (false, _) => None,
     };
-    if !sandbox && vault.as_ref().and_then(Vault::signer).is_some() {
+    let on_chain = OnChain::new(sandbox, setting)?;
+    if on_chain.has_real_key() {
         if !store.is_durable() {
             return Err(
                 "a signing key needs a lasting store, or a retry after a crash could pay twice"
@@ -102,15 +96,15 @@ fn run() -> Result<ExitCode, BoxError> {
         .chain(&sandbox_file)
         .for_each(secrets::hide_file);
 
-    let tools = tools::packs::add(
-        tools::vault::tools(vault).merge(controls),
-        &packs,
-        !options.imported_files().is_empty(),
-        setting,
-    )?;
-    Ok(cli::block_on(
-        command.run::<Cli>(&options, tools.store(store)),
-    ))
+    let imports = !options.imported_files().is_empty();
+    let tools = tools::packs::add(Registry::builder(), &packs, imports, setting)?;
+    Ok(cli::block_on(async {
+        if matches!(command, cli::Command::List(_) | cli::Command::Serve(_)) {
+            on_chain.probe().await;
+        }
+        let tools = on_chain.tools().merge(tools).store(store);
+        command.run::<Cli>(&options, tools).await
+    }))
 }
 
 fn sandbox_file(environment: &Environment) -> Option<PathBuf> {

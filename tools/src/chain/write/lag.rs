@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tool_runtime::{Scope, ToolError};
 
 use super::simulation::Simulation;
-use super::{Operation, Plan, Writer};
+use super::{Write, Writer};
 
 const LAST_MINED: &str = "last-mined";
 /// A node that disagrees for longer is believed, since chains are also reset and reorganised.
@@ -32,16 +32,15 @@ impl Writer<'_> {
     }
 
     /// Confirms the simulation, on a node that has caught up.
-    pub(super) async fn simulate_caught_up(
+    pub(super) async fn simulate_caught_up<T>(
         self,
-        plan: &Plan<'_>,
-        operation: &impl Operation,
+        write: &Write<'_, T>,
         gas: u64,
     ) -> Result<Simulation, ToolError> {
         let journal = self.ctx.journal(Scope::Store);
         let last: Option<LastMined> = journal.get(&self.key(LAST_MINED)).await?;
         loop {
-            let current = self.confirm_simulation(plan, operation, gas).await?;
+            let current = self.confirm_simulation(write, gas).await?;
             let is_behind = last.as_ref().is_some_and(|last| {
                 let age = last.at.elapsed().unwrap_or_else(|ahead| ahead.duration());
                 current.mined_nonce <= last.nonce && age < LONGEST_LAG

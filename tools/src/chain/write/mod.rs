@@ -6,170 +6,188 @@
 mod allowance;
 mod consent;
 mod fees;
+mod flows;
+mod intent;
 mod lag;
 mod outbox;
 mod plan;
 mod repeats;
+mod rollup;
+mod sequence;
 mod signing;
 mod simulation;
+mod spending;
+mod submission;
 mod tracking;
+mod turn;
+mod verdict;
 
-use alloy_primitives::{B256, U256, keccak256};
-use schemars::JsonSchema;
-use serde::Serialize;
+use alloy_primitives::{Address, Log, U256};
+use alloy_sol_types::SolCall;
 use serde_json::json;
 use tool_runtime::{Effect, ErrorKind, ToolContext, ToolError};
 
+pub use self::flows::Effects;
 use self::outbox::Outbox;
-pub(crate) use self::plan::{Approval, Guard, Impact, Operation, Payment, Plan};
+use self::plan::Plan;
+pub use self::plan::{Guard, Impact, Simulated, Write};
+use self::sequence::NO_SIMULATION;
 use self::simulation::AMPLE_GAS;
+pub use self::submission::{
+    Quantity, Submission, Transaction, Transfers, Unsigned, UnsignedTransaction,
+};
 use super::read::revert_reason;
 use super::wire::{Call, Receipt};
-use super::{Chain, Origin, Wallet};
+use super::{Chain, Token, Wallet};
 
-/// A mined transaction whose effect was verified.
-#[derive(Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Transaction {
-    /// The transaction's hash.
-    pub tx: String,
-    /// The gas that it used.
-    pub gas_used: u64,
-    /// Present when this is the outcome of an earlier call that was cut off, and nothing new was sent.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub recovered: Option<String>,
-    /// Present when this payment was made in addition to an identical one within the last hour.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub repeated: Option<String>,
-    /// Where it was mined.
-    pub chain: Origin,
-}
+const NO_WALLET: &str =
+    "set PRIVATE_KEY (or KEYSTORE), or SIGNER_ADDRESS for unsigned transactions";
 
-/// Everything that a write needs.
+/// One call's means to write. Each of its errors states its [`Effect`].
 #[derive(Clone, Copy)]
-pub(crate) struct Writer<'a> {
+pub struct Writer<'a> {
     chain: &'a Chain,
-    pub wallet: &'a Wallet,
+    wallet: &'a Wallet,
     ctx: &'a ToolContext,
 }
 
-impl<'a> Writer<'a> {
-    /// From here until something is signed, a call that is cut off is known to have done nothing.
-    pub fn new(chain: &'a Chain, wallet: &'a Wallet, ctx: &'a ToolContext) -> Self {
+impl Chain {
+    /// Begins a write. From here until something is signed, a call that is cut off is known to have done nothing.
+    pub fn writer<'a>(&'a self, ctx: &'a ToolContext) -> Result<Writer<'a>, ToolError> {
         let cut_off = ToolError::new(ErrorKind::Cancelled, "the call was cancelled or timed out");
         ctx.if_interrupted(nothing_sent(cut_off));
-        Self { chain, wallet, ctx }
+        let unset = || ToolError::failed(format!("this needs the operator to {NO_WALLET}"));
+        let wallet = self.wallet.as_ref().ok_or_else(|| nothing_sent(unset()))?;
+        Ok(Writer {
+            chain: self,
+            wallet,
+            ctx,
+        })
     }
 
-    pub async fn write<O: Operation>(
+    /// Why tools that write cannot be offered, if they cannot.
+    pub fn write_hint(&self) -> Option<&'static str> {
+        match self.wallet {
+            None => Some(NO_WALLET),
+            Some(_) => self.learnt.lacks_simulation.get().map(|()| NO_SIMULATION),
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// The account that signs and pays.
+    pub fn account(self) -> Address {
+        self.wallet.address()
+    }
+
+    /// As [`Chain::token`], before the write: an error says that nothing was sent.
+    pub async fn token(self, address: Address) -> Result<Token, ToolError> {
+        self.chain.token(address).await.map_err(nothing_sent)
+    }
+
+    /// As [`Chain::call`], before the write: an error says that nothing was sent.
+    pub async fn call<C: SolCall>(
         self,
-        plan: &Plan<'_>,
-        operation: &O,
-    ) -> Result<(O::Outcome, Transaction), ToolError> {
-        let intent = self.intent(plan);
+        contract: Address,
+        call: C,
+    ) -> Result<C::Return, ToolError> {
+        self.chain.call(contract, call).await.map_err(nothing_sent)
+    }
+
+    /// Simulates the write, asks for consent, sends it once and verifies its receipt. For an
+    /// account that signs elsewhere, it simulates and returns the unsigned transactions.
+    pub async fn send<T>(self, write: Write<'_, T>) -> Result<Submission<T>, ToolError> {
+        let (write, plan) = (&write, &write.plan);
+        plan.flows.validate().map_err(nothing_sent)?;
+        if !self.wallet.can_sign() {
+            return self.prepare(write).await;
+        }
 
         // A retry must find its transaction before simulating, or it would be judged on the state
         // that its own first attempt left behind.
         let mut tip_floor = 0;
-        if Outbox::has_entries(self).await.map_err(nothing_sent)? {
-            let (mut outbox, earlier) = Outbox::settle(self, intent).await?;
+        if Outbox::must_settle(self, plan)
+            .await
+            .map_err(nothing_sent)?
+        {
+            let (mut outbox, earlier) = Outbox::settle(self, plan).await?;
             if let Some(receipt) = earlier {
-                return self
-                    .conclude(&mut outbox, plan, operation, receipt, None)
-                    .await;
+                return self.conclude(&mut outbox, write, receipt, None).await;
             }
             tip_floor = outbox.tip_floor;
         }
 
         // The account is not locked while someone decides, so every check is repeated afterwards.
-        let consent = self.ask_consent(plan, operation, tip_floor).await?;
-        let (mut outbox, earlier) = Outbox::settle(self, intent).await?;
+        let consent = self.ask_consent(write, tip_floor).await?;
+        let (mut outbox, earlier) = Outbox::settle(self, plan).await?;
         if let Some(receipt) = earlier {
-            return self
-                .conclude(&mut outbox, plan, operation, receipt, None)
-                .await;
+            return self.conclude(&mut outbox, write, receipt, None).await;
         }
-        let ready = self.get_ready(&outbox, plan, operation, &consent).await;
+        let ready = self.get_ready(&outbox, write, &consent).await;
         let ready = ready.map_err(nothing_sent)?;
-        match plan.approval.filter(|_| ready.simulation.needs_approval) {
-            Some(approval) => {
-                self.approve_and_send(&mut outbox, plan, operation, consent, approval, ready)
-                    .await
-            }
-            None => {
-                self.send(&mut outbox, plan, operation, &consent, &ready)
+        match ready.simulation.approvals.is_empty() {
+            true => self.submit(&mut outbox, write, &consent, &ready).await,
+            false => {
+                self.approve_and_send(&mut outbox, write, consent, ready)
                     .await
             }
         }
     }
 
-    async fn send<O: Operation>(
+    async fn submit<T>(
         self,
         outbox: &mut Outbox<'_>,
-        plan: &Plan<'_>,
-        operation: &O,
+        write: &Write<'_, T>,
         consent: &consent::Consent,
         ready: &signing::Ready,
-    ) -> Result<(O::Outcome, Transaction), ToolError> {
-        let (mut sent, raw) = self.sign(ready, &plan.call, ready.simulation.gas, plan.action)?;
-        (sent.intent, sent.is_payment) = (Some(self.intent(plan)), plan.payment.is_some());
+    ) -> Result<Submission<T>, ToolError> {
+        let (plan, gas) = (&write.plan, ready.simulation.gas);
+        let (mut sent, raw) = self.sign(ready, &plan.call(), gas, plan.action).await?;
+        (sent.intent, sent.is_payment) = (Some(self.intent(plan).hash), plan.is_payment);
+        let recorded = self.record_spending(&plan.flows, &sent).await;
+        recorded.map_err(nothing_sent)?;
         let receipt = outbox.send((sent, raw)).await?;
-        self.conclude(
-            outbox,
-            plan,
-            operation,
-            receipt,
-            Some(consent.least_proceeds()),
-        )
-        .await
+        self.conclude(outbox, write, receipt, Some(consent.least_proceeds()))
+            .await
     }
 
     /// Names a record or a lock of this account on this chain.
     fn key(self, kind: &str) -> String {
-        format!(
-            "{kind}:{}:{}",
-            self.chain.realm(self.wallet.chain_id),
-            self.wallet.address()
-        )
+        let realm = self.chain.realm(self.chain.known_id());
+        format!("{kind}:{realm}:{}", self.account())
     }
 
-    fn intent(self, plan: &Plan) -> B256 {
-        let caller = self.ctx.caller();
-        let mut intent = json!([caller.app_id(), caller.user_id(), plan.action, plan.call]);
-        // The hash is stored, so it must not depend on the order of any fields.
-        intent.sort_all_objects();
-        keccak256(intent.to_string())
+    fn effects<'e>(self, plan: &'e Plan, logs: &'e [Log]) -> Effects<'e> {
+        let (account, flows) = (self.account(), &plan.flows);
+        Effects {
+            logs,
+            account,
+            flows,
+        }
     }
 
     /// Verifies the outcome. `least_proceeds` is `None` for the transaction of an earlier call.
-    async fn conclude<O: Operation>(
+    async fn conclude<T>(
         self,
         outbox: &mut Outbox<'_>,
-        plan: &Plan<'_>,
-        operation: &O,
+        write: &Write<'_, T>,
         receipt: Receipt,
-        least_proceeds: Option<U256>,
-    ) -> Result<(O::Outcome, Transaction), ToolError> {
-        let hash = receipt.transaction_hash;
-        if let Err(reverted) = self.succeeded(&plan.call, &receipt).await {
+        least_proceeds: Option<Vec<U256>>,
+    ) -> Result<Submission<T>, ToolError> {
+        let (plan, hash) = (&write.plan, receipt.transaction_hash);
+        if let Err(reverted) = self.succeeded(&plan.call(), &receipt).await {
             let _ = outbox.forget(hash).await;
             return Err(reverted);
         }
-        let mut outcome = operation.outcome(&receipt.logs);
-        let mut summary = "succeeded".to_owned();
-        if let (Ok(achieved), Some(payment)) = (&outcome, plan.payment) {
-            let proceeds = operation.proceeds(achieved);
-            summary = format!("brought {}", payment.brings.exactly(proceeds));
-            if let Some(least) = least_proceeds.filter(|least| proceeds < *least) {
-                let least = payment.brings.exactly(least);
-                outcome = Err(format!(
-                    "it {summary}, where consent was for at least {least}"
-                ));
-            }
-        }
-        if let Err(why) = &outcome {
-            summary = format!("was mined, but did not do its job: {why}");
-        }
+        let verified = self.verify(
+            write,
+            &receipt,
+            least_proceeds.as_deref().unwrap_or_default(),
+        );
+        let summary = match &verified {
+            Ok((_, summary)) => summary.clone(),
+            Err(why) => format!("was mined, but did not do its job: {why}"),
+        };
         let done = |kind, message| ToolError::new(kind, message).with_effect(Effect::Done);
         self.ctx.if_interrupted(done(
             ErrorKind::Cancelled,
@@ -181,15 +199,49 @@ impl<'a> Writer<'a> {
         if repeated.is_ok() {
             let _ = outbox.forget(hash).await;
         }
-        let transaction = Transaction {
-            tx: hash.to_string(),
-            gas_used: receipt.gas_used.to(),
-            recovered: least_proceeds.is_none().then(|| "An identical earlier call was cut off. This is its outcome; nothing new was sent.".to_owned()),
-            repeated: repeated.unwrap_or_default(),
-            chain: self.chain.origin(self.wallet.chain_id, receipt.block_number),
-        };
         let failure = |_| done(ErrorKind::Failed, format!("transaction {hash} {summary}"));
-        Ok((outcome.map_err(failure)?, transaction))
+        Ok(Submission {
+            sent: true,
+            outcome: Some(verified.map_err(failure)?.0),
+            transaction: Some(Transaction {
+                tx: hash.to_string(),
+                gas_used: receipt.gas_used.to(),
+                recovered: least_proceeds.is_none().then(|| "An identical earlier call was cut off. This is its outcome; nothing new was sent.".to_owned()),
+                repeated: repeated.unwrap_or_default(),
+                allowance: None,
+            }),
+            unsigned: None,
+            chain: self.chain.origin(self.chain.known_id(), receipt.block_number),
+        })
+    }
+
+    /// The receipt's outcome, with words that complete "the transaction …".
+    fn verify<T>(
+        self,
+        write: &Write<'_, T>,
+        receipt: &Receipt,
+        least_proceeds: &[U256],
+    ) -> Result<(T, String), String> {
+        let (flows, effects) = (&write.plan.flows, self.effects(&write.plan, &receipt.logs));
+        // A receipt does not say how large the allowances were before it.
+        let allowances = flows.approvals().into_iter();
+        effects.verify(&Vec::from_iter(allowances.map(|it| it.of(U256::MAX))))?;
+        let outcome = write.achieved(&effects)?;
+        let mut brought = Vec::new();
+        for (index, inflow) in flows.inflows.iter().enumerate() {
+            let (token, units) = (&inflow.token, effects.received(&inflow.token));
+            if let Some(least) = least_proceeds.get(index).filter(|least| units < **least) {
+                let (units, least) = (token.exactly(units), token.exactly(*least));
+                return Err(format!(
+                    "it brought {units}, where consent was for at least {least}"
+                ));
+            }
+            brought.push(token.exactly(units));
+        }
+        Ok(match brought.is_empty() {
+            true => (outcome, "succeeded".to_owned()),
+            false => (outcome, format!("brought {}", brought.join(" and "))),
+        })
     }
 
     async fn succeeded(self, call: &Call, receipt: &Receipt) -> Result<(), ToolError> {
@@ -217,8 +269,9 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Marks an error that came before the write's own transaction was sent.
-pub(crate) fn nothing_sent(error: ToolError) -> ToolError {
+/// Marks an error that came before the write's own transaction was sent, which frees the
+/// call's idempotency key.
+pub fn nothing_sent(error: ToolError) -> ToolError {
     match error.kind() {
         ErrorKind::OutcomeUnknown => error,
         ErrorKind::InvalidArguments => error.with_effect(Effect::Nothing),

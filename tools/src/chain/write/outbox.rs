@@ -6,16 +6,18 @@
 
 use alloy_primitives::{Address, B256, Bytes};
 use serde::{Deserialize, Serialize};
-use tool_runtime::store::Lock;
 use tool_runtime::{Effect, ErrorKind, Scope, ToolError};
 
 use super::fees::Price;
+use super::intent::Intent;
+use super::plan::Plan;
 use super::tracking::Fate;
+use super::turn::Turn;
 use super::{Writer, nothing_sent};
 use crate::chain::Reads;
 use crate::chain::wire::{Call, Receipt};
 
-const OUTBOX: &str = "outbox";
+pub(super) const OUTBOX: &str = "outbox";
 /// How long after signing an identical call is still a retry, for a write that is not a payment.
 const RETRY_WINDOW_SECONDS: u64 = 600;
 
@@ -48,6 +50,10 @@ pub(super) enum Stage {
 }
 
 impl Sent {
+    fn has(&self, intent: Intent) -> bool {
+        self.intent.is_some_and(|stored| intent.is(stored))
+    }
+
     fn outcome_unknown(&self, why: &str) -> ToolError {
         let (hash, action) = (self.hash, &self.action);
         let advice = "Call again with the same arguments (and a new idempotency key, if this call had one): that follows this transaction up and cannot pay twice";
@@ -71,7 +77,7 @@ pub(super) struct Outbox<'a> {
     entries: Vec<Sent>,
     /// The least tip that replaces an outbid transaction.
     pub tip_floor: u128,
-    _lock: Lock,
+    _turn: Turn,
 }
 
 async fn load(writer: Writer<'_>) -> Result<Vec<Sent>, ToolError> {
@@ -84,20 +90,24 @@ async fn load(writer: Writer<'_>) -> Result<Vec<Sent>, ToolError> {
 }
 
 impl<'a> Outbox<'a> {
-    pub async fn has_entries(writer: Writer<'a>) -> Result<bool, ToolError> {
-        Ok(!load(writer).await?.is_empty())
+    /// Whether to settle before the first simulation. An urgent write does not wait twice for
+    /// the transactions of others.
+    pub async fn must_settle(writer: Writer<'a>, plan: &Plan<'_>) -> Result<bool, ToolError> {
+        let intent = writer.intent(plan);
+        let matters = |sent: &Sent| !plan.is_urgent || sent.has(intent);
+        Ok(load(writer).await?.iter().any(matters))
     }
 
     /// Takes the lock and settles what earlier calls left behind. Also gives the receipt if one of
-    /// them had this intent.
+    /// them had the same intent.
     pub async fn settle(
         writer: Writer<'a>,
-        intent: B256,
+        plan: &Plan<'_>,
     ) -> Result<(Self, Option<Receipt>), ToolError> {
-        let lock = writer.ctx.lock(&writer.key(OUTBOX)).await;
+        let (turn, intent) = (writer.take_turn(plan.is_urgent).await, writer.intent(plan));
         let mut outbox = Self {
             writer,
-            _lock: lock.map_err(nothing_sent)?,
+            _turn: turn.map_err(nothing_sent)?,
             entries: load(writer).await.map_err(nothing_sent)?,
             tip_floor: 0,
         };
@@ -113,10 +123,10 @@ impl<'a> Outbox<'a> {
     }
 
     /// A transaction that never arrived is not sent again, since its simulation and its consent are stale.
-    async fn follow_up(&mut self, intent: B256) -> Result<Option<Receipt>, ToolError> {
+    async fn follow_up(&mut self, intent: Intent) -> Result<Option<Receipt>, ToolError> {
         let mut claimed = None;
         for mut sent in self.entries.clone() {
-            let (recorded_as, is_ours) = (sent.hash, sent.intent == Some(intent));
+            let (recorded_as, is_ours) = (sent.hash, sent.has(intent));
             if sent.stage == Stage::Unclaimed && sent.is_payment && !is_ours {
                 continue;
             }
@@ -227,6 +237,7 @@ impl<'a> Outbox<'a> {
 
     /// Tracks `sent`, or the copy with a higher fee that someone's wallet has replaced it with.
     async fn fate(&self, sent: &mut Sent, raw: Option<&Bytes>) -> Result<Fate, String> {
+        let signed = (sent.nonce, sent.hash);
         let fate = match self.writer.track(sent, raw).await? {
             Fate::Replaced { by, is_copy: true }
                 if self.entries.iter().all(|other| other.hash != by) =>
@@ -236,9 +247,15 @@ impl<'a> Outbox<'a> {
             }
             fate => fate,
         };
-        if matches!(fate, Fate::Mined(_)) && sent.stage != Stage::Unclaimed {
-            // Only a precaution, so a store that fails now must not hide the outcome.
-            let _ = self.writer.remember_mined(sent.nonce).await;
+        // A store that fails now must not hide the outcome. The spending then stays counted in full.
+        match &fate {
+            _ if sent.stage == Stage::Unclaimed => {}
+            Fate::Mined(receipt) => {
+                let _ = self.writer.remember_mined(sent.nonce).await;
+                let _ = self.writer.settle_spending(signed, Some(receipt)).await;
+            }
+            Fate::Replaced { .. } => drop(self.writer.settle_spending(signed, None).await),
+            _ => {}
         }
         Ok(fate)
     }

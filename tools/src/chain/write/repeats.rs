@@ -9,7 +9,8 @@ use alloy_primitives::{B256, keccak256};
 use serde::{Deserialize, Serialize};
 use tool_runtime::{ErrorKind, Scope, ToolError};
 
-use super::{Plan, Writer};
+use super::Writer;
+use super::plan::Plan;
 
 const PAYMENTS: &str = "last-payment";
 const REPEAT_WINDOW: Duration = Duration::from_secs(3600);
@@ -44,15 +45,15 @@ impl Paid {
 impl Writer<'_> {
     /// Refuses a retry. For a deliberate repeat, gives a sentence that names the earlier payment.
     pub(super) async fn check_repeat(self, plan: &Plan<'_>) -> Result<Option<String>, ToolError> {
-        let Some(payment) = plan.payment else {
+        if !plan.is_payment {
             return Ok(None);
-        };
+        }
         let (intent, payments) = (self.intent(plan), self.recent_payments().await?);
-        let Some(earlier) = payments.iter().find(|paid| paid.intent == intent) else {
+        let Some(earlier) = payments.iter().find(|paid| intent.is(paid.intent)) else {
             return Ok(None);
         };
         // The retry of a repeat names a payment that is no longer the latest.
-        let is_deliberate = match payment.repeat_of {
+        let is_deliberate = match plan.repeat_of {
             Some(hash) => hash == earlier.hash,
             None => self
                 .hashed_key()
@@ -79,13 +80,15 @@ impl Writer<'_> {
         hash: B256,
         outcome: &str,
     ) -> Result<Option<String>, ToolError> {
-        if plan.payment.is_none() {
+        if !plan.is_payment {
             return Ok(None);
         }
         let (intent, mut payments) = (self.intent(plan), self.recent_payments().await?);
-        let earlier = payments.extract_if(.., |paid| paid.intent == intent).last();
+        let earlier = payments
+            .extract_if(.., |paid| intent.is(paid.intent))
+            .last();
         payments.push(Paid {
-            intent,
+            intent: intent.hash,
             hash,
             at: SystemTime::now(),
             outcome: Some(outcome.to_owned()),

@@ -11,7 +11,7 @@ use super::consent::Consent;
 use super::fees::Price;
 use super::outbox::{Outbox, Sent, Stage};
 use super::simulation::Simulation;
-use super::{Operation, Plan, Writer, nothing_sent};
+use super::{Write, Writer, nothing_sent};
 use crate::chain::wire::{Call, MinedTransaction};
 
 /// What one address in an access list costs.
@@ -25,29 +25,30 @@ pub(super) struct Ready {
 }
 
 impl Writer<'_> {
-    pub(super) async fn get_ready(
+    pub(super) async fn get_ready<T>(
         self,
         outbox: &Outbox<'_>,
-        plan: &Plan<'_>,
-        operation: &impl Operation,
+        write: &Write<'_, T>,
         consent: &Consent,
     ) -> Result<Ready, ToolError> {
-        self.check_repeat(plan).await?;
-        let simulation = self
-            .simulate_caught_up(plan, operation, consent.shown.gas)
-            .await?;
+        self.check_repeat(&write.plan).await?;
+        let simulation = self.simulate_caught_up(write, consent.shown.gas).await?;
         consent.covers(&simulation)?;
         let fees = simulation.fees(outbox.tip_floor);
+        let nonce = simulation.next_nonce(outbox.abandoned_nonce())?;
+        self.within_budget(&write.plan.flows, nonce, simulation.timestamp)
+            .await?;
+        let gas = simulation.gas_with(simulation.approvals.len());
         Ok(Ready {
-            nonce: simulation.next_nonce(outbox.abandoned_nonce())?,
-            price: fees.price(simulation.gas_needed(), consent.budget, simulation.balance)?,
+            nonce,
+            price: fees.price(gas, consent.budget, simulation.balance)?,
             simulation,
         })
     }
 
     /// Signatures are deterministic, so two stores with one key could sign the very same bytes and
     /// both claim the receipt. A random, unused address in the access list tells them apart.
-    pub(super) fn sign(
+    pub(super) async fn sign(
         self,
         ready: &Ready,
         call: &Call,
@@ -60,17 +61,17 @@ impl Writer<'_> {
             storage_keys: Vec::new(),
         };
         let transaction = TxEip1559 {
-            chain_id: self.wallet.chain_id,
+            chain_id: self.chain.known_id(),
             nonce: ready.nonce,
-            gas_limit: gas + TAG_GAS,
+            gas_limit: gas.saturating_add(ready.simulation.extra_gas),
             max_fee_per_gas: ready.price.max_fee,
             max_priority_fee_per_gas: ready.price.tip,
             to: call.to.into(),
+            value: call.value.unwrap_or_default(),
             input: call.data.clone(),
             access_list: vec![tagged].into(),
-            ..TxEip1559::default()
         };
-        let (hash, raw) = self.wallet.sign(transaction).map_err(nothing_sent)?;
+        let (hash, raw) = self.wallet.sign(transaction).await.map_err(nothing_sent)?;
         let sent = Sent {
             intent: None,
             is_payment: false,
@@ -94,6 +95,7 @@ impl Sent {
         let mut accessed = mined.access_list.iter().flatten().map(|item| item.address);
         let tag = accessed.find(|address| address.starts_with(&[0; 12]));
         (mined.to, &mined.input) == (self.call.to, &self.call.data)
+            && mined.value.unwrap_or_default() == self.call.value.unwrap_or_default()
             && (tag.is_none() || tag == self.tag)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use alloy_json_rpc::RpcRecv;
 use alloy_primitives::{B256, Bytes, U64};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use serde::Deserialize;
@@ -11,6 +12,7 @@ use tool_runtime::ToolError;
 
 use super::Writer;
 use super::outbox::Sent;
+use crate::chain::node::{Slot, refused};
 use crate::chain::quote;
 use crate::chain::wire::{Header, MinedTransaction, Receipt};
 
@@ -120,7 +122,7 @@ impl Writer<'_> {
         );
         let header = batch.add::<Header>("eth_getBlockByNumber", json!(["latest", false]));
         batch.send().await?;
-        if let Some(receipt) = receipt.get().await? {
+        if let Some(receipt) = indexed(receipt).await? {
             return Ok(Sighting::Mined(receipt));
         }
         let header = header.get().await?;
@@ -128,7 +130,7 @@ impl Writer<'_> {
             Sighting::NonceSpent {
                 head: header.number.to(),
             }
-        } else if known.get().await?.is_some() {
+        } else if indexed(known).await?.is_some() {
             Sighting::Pending {
                 outbid: header
                     .base_fee_per_gas
@@ -176,5 +178,14 @@ impl Writer<'_> {
             .transactions
             .into_iter()
             .find(|mined| mined.from == account && mined.nonce == Some(U64::from(sent.nonce))))
+    }
+}
+
+/// While geth builds its index, it answers with an error where it would otherwise answer null.
+async fn indexed<T: RpcRecv>(lookup: Slot<Option<T>>) -> Result<Option<T>, ToolError> {
+    match lookup.get_or_refusal().await? {
+        Ok(found) => Ok(found),
+        Err(refusal) if refusal.message.contains("indexing is in progress") => Ok(None),
+        Err(refusal) => Err(refused("to look the transaction up", &refusal)),
     }
 }

@@ -1,0 +1,166 @@
+//! The operator's limits on amounts, and the record of what the account has spent.
+//!
+//! A payment is recorded in full before it is sent, under the account's lock. Only a receipt, or
+//! another transaction with its nonce, corrects that, so an unknown outcome counts as spent.
+
+use std::time::SystemTime;
+
+use alloy_primitives::{Address, B256, U256};
+use serde::{Deserialize, Serialize};
+use tool_runtime::{ErrorKind, Scope, ToolError};
+
+use super::Writer;
+use super::flows::Flows;
+use super::outbox::Sent;
+use crate::chain::Token;
+use crate::chain::wire::{Receipt, moved};
+
+const SPENDING: &str = "spending";
+const DAY_SECONDS: u64 = 86_400;
+
+#[derive(Serialize, Deserialize)]
+struct Spend {
+    token: Address,
+    units: U256,
+    /// In Unix seconds.
+    at: u64,
+    /// The nonce and hash of its transaction, until that is mined.
+    pending: Option<(u64, B256)>,
+}
+
+/// The later of the two clocks, since an idle chain's stands still and a test chain's runs ahead.
+fn now(block_time: u64) -> u64 {
+    let clock = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    block_time.max(clock.as_secs())
+}
+
+impl Writer<'_> {
+    pub(super) fn within_cap(self, token: &Token, units: U256) -> Result<(), ToolError> {
+        match self
+            .chain
+            .max_amount
+            .map(|cap| cap.as_limit(token.decimals))
+        {
+            Some(cap) if units > cap => {
+                let (amount, cap) = (token.exactly(units), token.exactly(cap));
+                let why = format!("{amount} is over the operator's cap of {cap} (MAX_AMOUNT)");
+                Err(ToolError::new(ErrorKind::Denied, why))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A transaction that is still waiting for `nonce` is left out, since only one of the two can land.
+    pub(super) async fn within_budget(
+        self,
+        flows: &Flows,
+        nonce: u64,
+        block_time: u64,
+    ) -> Result<(), ToolError> {
+        let Some(budget) = &self.chain.budget else {
+            return Ok(());
+        };
+        let denied = |why| Err(ToolError::new(ErrorKind::Denied, why));
+        let mut spends = self.recent_spends(block_time).await?;
+        spends.retain(|spend| spend.pending.is_none_or(|(taken, _)| taken != nonce));
+        for payment in flows.payments() {
+            let token = &payment.token;
+            let Some(limit) = budget.limit(self.chain, token).await? else {
+                return denied(format!(
+                    "the operator's budget does not name {} ({}), so none may be spent (DAILY_BUDGET)",
+                    token.symbol, token.address
+                ));
+            };
+            let left = spends
+                .iter()
+                .filter(|spend| spend.token == token.address)
+                .fold(limit, |left, spend| left.saturating_sub(spend.units));
+            if payment.most > left {
+                let [amount, left, limit] =
+                    [payment.most, left, limit].map(|units| token.exactly(units));
+                return denied(format!(
+                    "{amount} is over the {left} left of the operator's budget of {limit} in 24 hours (DAILY_BUDGET)"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Records even without a budget, since another process on the store may have one.
+    pub(super) async fn record_spending(self, flows: &Flows, sent: &Sent) -> Result<(), ToolError> {
+        if flows.payments().next().is_none() {
+            return Ok(());
+        }
+        let mut spends = self.recent_spends(sent.signed_time).await?;
+        spends.extend(flows.payments().map(|payment| Spend {
+            token: payment.token.address,
+            units: payment.most,
+            at: now(sent.signed_time),
+            pending: Some((sent.nonce, sent.hash)),
+        }));
+        self.save_spends(spends).await
+    }
+
+    /// Corrects the record of the transaction `hash`, which has this receipt or will never have one.
+    pub(super) async fn settle_spending(
+        self,
+        (nonce, hash): (u64, B256),
+        receipt: Option<&Receipt>,
+    ) -> Result<(), ToolError> {
+        let mut spends = self.spends().await?;
+        // A receipt also ends every other transaction with that nonce.
+        let is_decided = |(n, h)| h == hash || (n == nonce && receipt.is_some());
+        let decided: Vec<_> = spends
+            .extract_if(.., |spend| spend.pending.is_some_and(is_decided))
+            .collect();
+        if decided.is_empty() {
+            return Ok(());
+        }
+        let succeeded = receipt.filter(|receipt| !receipt.status.is_zero());
+        for spend in decided {
+            if let Some(receipt) = succeeded.filter(|_| spend.pending == Some((nonce, hash))) {
+                let logged = moved(&receipt.logs, spend.token, |from, _| from == self.account());
+                spends.push(Spend {
+                    // The chain's coin moves without a log, and so may a faulty token.
+                    units: if logged.is_zero() {
+                        spend.units
+                    } else {
+                        logged
+                    },
+                    pending: None,
+                    ..spend
+                });
+            }
+        }
+        self.save_spends(spends).await
+    }
+
+    async fn recent_spends(self, block_time: u64) -> Result<Vec<Spend>, ToolError> {
+        let (mut spends, now) = (self.spends().await?, now(block_time));
+        spends.retain(|spend| now.saturating_sub(spend.at) < DAY_SECONDS);
+        Ok(spends)
+    }
+
+    async fn spends(self) -> Result<Vec<Spend>, ToolError> {
+        let journal = self.ctx.journal(Scope::Store);
+        Ok(journal.get(&self.key(SPENDING)).await?.unwrap_or_default())
+    }
+
+    /// Adds up each token's mined payments by the minute, which bounds the record.
+    async fn save_spends(self, mut spends: Vec<Spend>) -> Result<(), ToolError> {
+        let group = |spend: &Spend| (spend.token, spend.pending, spend.at / 60);
+        spends.sort_by_key(group);
+        spends.dedup_by(|later, kept| {
+            let joins = group(later) == group(kept);
+            if joins {
+                (kept.units, kept.at) = (
+                    kept.units.saturating_add(later.units),
+                    kept.at.max(later.at),
+                );
+            }
+            joins
+        });
+        let journal = self.ctx.journal(Scope::Store);
+        journal.put(&self.key(SPENDING), &spends).await
+    }
+}
