@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The committed bytecode matches its Solidity, and the vault's tools work on anvil and real Aave V3.
+# The committed bytecode matches its Solidity, and the on-chain tools and examples work on anvil,
+# with OpenZeppelin's ERC-4626 and real Aave V3.
 source "$(dirname "$0")/../lib.sh"
 
 node_project tests/interop/chain
@@ -9,3 +10,5 @@ node tests/interop/chain/compile.js --check
 ANVIL=$(echo "$PWD"/tests/interop/chain/node_modules/@foundry-rs/anvil-*/bin/anvil)
 export ANVIL
 ignored_tests chain
+ignored_tests staking
+ignored_tests watch
