@@ -50,6 +50,10 @@ mod importing {}
 #[doc = include_str!("../../docs/vault.md")]
 mod vault {}
 
+#[cfg(feature = "vault")]
+#[doc = include_str!("../../docs/contracts.md")]
+mod contracts {}
+
 #[doc = include_str!("../../README.md")]
 mod readme {}
 
