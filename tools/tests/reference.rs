@@ -174,6 +174,14 @@ fn section(page: &mut String, tool: &Value) {
 }
 
 #[test]
+fn every_tool_has_a_title_and_says_how_far_it_reaches() {
+    for tool in definitions() {
+        let is_declared = tool["title"].is_string() && tool["openWorld"].is_boolean();
+        assert!(is_declared, "{}", tool["name"]);
+    }
+}
+
+#[test]
 fn the_reference_page_is_current() {
     let mut groups = BTreeMap::<String, Vec<Value>>::new();
     for tool in definitions() {
