@@ -216,11 +216,6 @@ fn a_weaker_promise_or_a_new_demand_breaks() {
     let cases = [
         (tool().read_only(), tool(), "is no longer read-only"),
         (tool().idempotent(), tool(), "is no longer idempotent"),
-        (
-            tool(),
-            tool().destructive().without_confirm(),
-            "is now destructive",
-        ),
         (tool(), tool().with_policy(confirming), "now needs consent"),
         (
             tool(),
@@ -238,6 +233,14 @@ fn a_weaker_promise_or_a_new_demand_breaks() {
         assert!(matches!(&changes(new, old)[..], [change] if !change.breaking));
     }
     assert_eq!(changes(tool(), tool()), []);
+    assert_eq!(
+        breaks(tool(), tool().destructive().without_confirm()),
+        [""; 0]
+    );
+    assert_eq!(
+        breaks(tool(), tool().destructive()),
+        [": now needs consent"]
+    );
 }
 
 #[test]

@@ -143,8 +143,6 @@ struct Contract {
     #[serde(default)]
     idempotent: bool,
     #[serde(default)]
-    destructive: bool,
-    #[serde(default)]
     confirm: bool,
     #[serde(default)]
     scopes: Vec<String>,
@@ -189,11 +187,6 @@ impl Contract {
                 "is now read-only",
             ),
             (repeats, "is no longer idempotent", "is now idempotent"),
-            (
-                [!self.destructive, !new.destructive],
-                "is now destructive",
-                "is no longer destructive",
-            ),
             (
                 [!self.confirm, !new.confirm],
                 "now needs consent",
