@@ -1,5 +1,5 @@
 // Deploys Aave V3 from its published artifacts on the development node at the given URL, opens four
-// loans, and prints the addresses and the transactions that lower a price.
+// loans, and prints the addresses and the transactions that lower a price or start interest.
 // LINK costs $10 and is liquidated at 65%, or 95% in e-mode; WETH costs $2,000.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -74,6 +74,9 @@ for (const price of ["9", "8", "7", "6"]) {
   linkFalls.push({ from: admin.address, ...(await oracle.setAssetSources.populateTransaction([link], [feed])) });
 }
 
+const dear = await deploy("DefaultReserveInterestRateStrategy", provider, parseUnits("0.8", 27), parseUnits("0.17", 27), 0, 0, 0, 0, 0, 0, 0);
+const chargeInterest = { from: admin.address, ...(await configurator.setReserveInterestRateStrategyAddress.populateTransaction(weth, dear)) };
+
 const accounts = { lender: admin.address, careful: careful.address, bold: bold.address, efficient: efficient.address };
-console.log(JSON.stringify({ pool: pool.target, link: link.target, weth: weth.target, linkFalls, ...accounts }));
+console.log(JSON.stringify({ pool: pool.target, link: link.target, weth: weth.target, linkFalls, chargeInterest, ...accounts }));
 node.destroy();

@@ -8,7 +8,7 @@ use tools::chain::{Budget, Chain, IERC20};
 use tools::sandbox::OWNER;
 use tools::vault::Vault;
 
-use crate::world::{Anvil, assert_says, wallet};
+use crate::world::{Anvil, DAY, approving, assert_says, wallet};
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs anvil and Node: run .ci/suites/chain.sh"]
@@ -134,4 +134,30 @@ async fn a_loan_is_managed_by_its_health_factor() {
         &call("aave_supply", link, "1").await.unwrap_err(),
         "DAILY_BUDGET",
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs anvil and Node: run .ci/suites/chain.sh"]
+async fn interest_and_its_rounding_refuse_no_honest_write() {
+    let anvil = Anvil::start();
+    let market = anvil.deploy_aave();
+    anvil.transact(market["chargeInterest"].clone());
+    let chain = Chain::http(&anvil.url).unwrap().wallet(wallet());
+    let pool = market["pool"].as_str().unwrap().parse().ok();
+    let registry = tools::aave::tools(Some(chain), pool).build().unwrap();
+    // The smallest amounts are less than the interest, so Aave mints where it would burn.
+    for (tool, amount) in [
+        ("aave_supply", "1.000000000000000007"),
+        ("aave_supply", "0.333333333333333333"),
+        ("aave_withdraw", "0.000001"),
+        ("aave_withdraw", "0.777777777777777777"),
+        ("aave_repay", "0.000001"),
+        ("aave_repay", "1.111111111111111111"),
+    ] {
+        let call = Call::new(tool, json!({"asset": market["weth"], "amount": amount}));
+        let result = registry.run(call.caller(approving())).await.unwrap();
+        assert_eq!(result.parse::<Value>().unwrap()["human"]["amount"], amount);
+        anvil.rpc("evm_increaseTime", json!([30 * DAY]));
+        anvil.rpc("evm_mine", json!([]));
+    }
 }

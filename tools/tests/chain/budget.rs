@@ -6,7 +6,7 @@ use tool_runtime::{Effect, ErrorKind};
 use tools::sandbox::{KEEPER, OWNER};
 
 use crate::program::{Home, settings_for};
-use crate::tap::{Mishap, SEND};
+use crate::tap::{Mishap, SEND, refusal};
 use crate::world::*;
 
 on_both_nodes!(
@@ -71,13 +71,17 @@ async fn an_unknown_outcome_counts_and_a_revert_does_not(node: Node) {
     world.approve_all().await;
     let deposit = |amount| world.call("vault_deposit", json!({"amount": amount}));
 
-    // One that never arrived gives way to the next, which takes its nonce.
-    for (amount, delivered) in [("9", false), ("6", true)] {
+    world
+        .tap
+        .spoil(|_| Mishap::Answer(SEND, refusal(-32000, "txpool is full")));
+    assert_eq!(deposit("9").await.unwrap_err().effect(), Effect::Nothing);
+    // The first attempt never arrives, and the reply to the second is lost.
+    for delivered in [false, true] {
         world.tap.cut_at_send(delivered);
-        assert_eq!(deposit(amount).await.unwrap_err().effect(), Effect::Unknown);
+        assert_eq!(deposit("6").await.unwrap_err().effect(), Effect::Unknown);
         world.tap.mend();
+        assert_says(&deposit("5").await.unwrap_err(), "over the 4 LINK left");
     }
-    assert_says(&deposit("5").await.unwrap_err(), "over the 4 LINK left");
     assert!(deposit("6").await.unwrap()["recovered"].is_string());
 
     let mut closing = Some(world.fault(Fault::Closed));

@@ -100,12 +100,11 @@ impl Writer<'_> {
 
     /// A first simulation, within the operator's limits.
     async fn preview<T>(self, write: &Write<'_, T>) -> Result<Simulation, ToolError> {
-        let flows = &write.plan.flows;
-        for payment in flows.payments() {
+        for payment in write.plan.flows.payments() {
             self.within_cap(&payment.token, payment.most)?;
         }
         let simulation = self.simulate(write, AMPLE_GAS).await?;
-        self.within_budget(flows, simulation.mined_nonce, simulation.timestamp)
+        self.within_budget(&write.plan, simulation.mined_nonce, simulation.timestamp)
             .await?;
         Ok(simulation)
     }

@@ -255,6 +255,7 @@ impl<'a> Outbox<'a> {
                 let _ = self.writer.settle_spending(signed, Some(receipt)).await;
             }
             Fate::Replaced { .. } => drop(self.writer.settle_spending(signed, None).await),
+            Fate::Refused(_) => drop(self.writer.release_spending(sent).await),
             _ => {}
         }
         Ok(fate)

@@ -36,7 +36,7 @@ impl Writer<'_> {
         consent.covers(&simulation)?;
         let fees = simulation.fees(outbox.tip_floor);
         let nonce = simulation.next_nonce(outbox.abandoned_nonce())?;
-        self.within_budget(&write.plan.flows, nonce, simulation.timestamp)
+        self.within_budget(&write.plan, nonce, simulation.timestamp)
             .await?;
         let gas = simulation.gas_with(simulation.approvals.len());
         Ok(Ready {

@@ -12,6 +12,7 @@ use tool_runtime::{ErrorKind, Scope, ToolError};
 use super::Writer;
 use super::flows::Flows;
 use super::outbox::Sent;
+use super::plan::Plan;
 use crate::chain::Token;
 use crate::chain::wire::{Receipt, moved};
 
@@ -26,6 +27,8 @@ struct Spend {
     at: u64,
     /// The nonce and hash of its transaction, until that is mined.
     pending: Option<(u64, B256)>,
+    /// The intent of its transaction, while the outcome is unknown. It has none once the node has refused it.
+    intent: Option<B256>,
 }
 
 /// The later of the two clocks, since an idle chain's stands still and a test chain's runs ahead.
@@ -50,10 +53,11 @@ impl Writer<'_> {
         }
     }
 
-    /// A transaction that is still waiting for `nonce` is left out, since only one of the two can land.
+    /// A refused transaction with this `nonce` is left out, and so is this write's own earlier attempt,
+    /// since only one of the two can land.
     pub(super) async fn within_budget(
         self,
-        flows: &Flows,
+        plan: &Plan<'_>,
         nonce: u64,
         block_time: u64,
     ) -> Result<(), ToolError> {
@@ -62,8 +66,12 @@ impl Writer<'_> {
         };
         let denied = |why| Err(ToolError::new(ErrorKind::Denied, why));
         let mut spends = self.recent_spends(block_time).await?;
-        spends.retain(|spend| spend.pending.is_none_or(|(taken, _)| taken != nonce));
-        for payment in flows.payments() {
+        let intent = self.intent(plan);
+        spends.retain(|spend| {
+            spend.pending.is_none_or(|(taken, _)| taken != nonce)
+                || spend.intent.is_some_and(|other| !intent.is(other))
+        });
+        for payment in plan.flows.payments() {
             let token = &payment.token;
             let Some(limit) = budget.limit(self.chain, token).await? else {
                 return denied(format!(
@@ -97,6 +105,7 @@ impl Writer<'_> {
             units: payment.most,
             at: now(sent.signed_time),
             pending: Some((sent.nonce, sent.hash)),
+            intent: sent.intent,
         }));
         self.save_spends(spends).await
     }
@@ -128,9 +137,21 @@ impl Writer<'_> {
                         logged
                     },
                     pending: None,
+                    intent: None,
                     ..spend
                 });
             }
+        }
+        self.save_spends(spends).await
+    }
+
+    /// Lets any write that takes the nonce of the refused transaction `sent` have its share of the budget.
+    pub(super) async fn release_spending(self, sent: &Sent) -> Result<(), ToolError> {
+        let mut spends = self.spends().await?;
+        for spend in &mut spends {
+            spend
+                .intent
+                .take_if(|_| spend.pending == Some((sent.nonce, sent.hash)));
         }
         self.save_spends(spends).await
     }
