@@ -45,7 +45,7 @@ impl FairShare {
 
     /// Takes `amount` for `user`, if there is room.
     pub fn try_take(&self, user: &str, amount: usize) -> Option<Share> {
-        let mut share = self.take(user, 0);
+        let mut share = self.empty_share(user);
         share.try_grow(amount).then_some(share)
     }
 
@@ -59,13 +59,17 @@ impl FairShare {
 
     /// Takes `amount` whether or not there is room, for work that has already begun.
     pub(crate) fn take(&self, user: &str, amount: usize) -> Share {
-        let mut share = Share {
+        let mut share = self.empty_share(user);
+        share.add(&mut locked(&self.0.holdings), amount);
+        share
+    }
+
+    fn empty_share(&self, user: &str) -> Share {
+        Share {
             pool: self.0.clone(),
             user: user.into(),
             amount: 0,
-        };
-        share.add(&mut locked(&self.0.holdings), amount);
-        share
+        }
     }
 }
 
@@ -76,10 +80,10 @@ impl Pool {
     }
 
     fn admits(&self, holdings: &Holdings, user: &str, amount: usize) -> bool {
-        let held = holdings.get(user).copied().unwrap_or_default();
+        let held = || holdings.get(user).copied().unwrap_or_default();
         let total = self.total_with(amount);
         total <= self.capacity
-            || (held.saturating_add(amount) <= self.capacity / 8
+            || (held().saturating_add(amount) <= self.capacity / 8
                 && total <= self.capacity.saturating_mul(2))
     }
 }

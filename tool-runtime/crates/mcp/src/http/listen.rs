@@ -20,7 +20,7 @@ use tokio_io_timeout::TimeoutWriter;
 
 use super::connections::{Connection, Connections, MAX_CONNECTIONS};
 use super::origin::is_loopback;
-use super::{Http, PATH, Rejection};
+use super::{Http, PATH, Rejection, repoll};
 
 /// The longest head of a request, and about the most that one connection buffers.
 const HEAD_BYTES: usize = 64 << 10;
@@ -70,7 +70,7 @@ impl Http {
                 tokio::spawn(async move {
                     tokio::select! {
                         biased;
-                        ended = served => if let Err(error) = ended {
+                        ended = repoll::in_place(served) => if let Err(error) = ended {
                             tracing::debug!(%error, "a connection failed");
                         },
                         () = connection.evicted() => {}

@@ -12,6 +12,7 @@ mod oauth;
 mod origin;
 mod pools;
 mod rejection;
+mod repoll;
 mod response;
 mod session;
 
