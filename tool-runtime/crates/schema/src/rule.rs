@@ -168,17 +168,19 @@ pub(super) struct Names {
 
 impl Names {
     pub(super) fn new(names: impl IntoIterator<Item = String>) -> Self {
-        let (mut list, mut index) = (Vec::new(), HashMap::new());
+        let (list, index) = (Vec::new(), HashMap::new());
+        let mut all = Self { list, index };
         for name in names {
-            index.entry(name).or_insert_with_key(|name| {
-                list.push(name.clone());
-                list.len() - 1
-            });
+            if all.position(&name).is_none() {
+                all.list.push(name);
+            }
+            if all.list.len() > FEW {
+                let places = all.list.iter().enumerate().skip(all.index.len());
+                all.index
+                    .extend(places.map(|(place, name)| (name.clone(), place)));
+            }
         }
-        if list.len() <= FEW {
-            index = HashMap::new();
-        }
-        Self { list, index }
+        all
     }
 
     #[inline]

@@ -21,7 +21,9 @@ pub(super) fn build(parameters: &[Parameter]) -> Result<InputSchema, String> {
         .map(|parameter| (parameter.ty.schema)(generator.schemars()).into())
         .collect();
     // Finished side by side, they share one `$defs`, and an enum shows its type to the rules.
-    let mut finished = generator.finish(json!({ "prefixItems": schemas })).schema;
+    let mut finished = generator
+        .finish(object_of([("prefixItems", schemas.into())]))
+        .schema;
     let mut object = Object::default();
     let mut fields = Vec::new();
     for (index, parameter) in parameters.iter().enumerate() {
@@ -32,8 +34,11 @@ pub(super) fn build(parameters: &[Parameter]) -> Result<InputSchema, String> {
         };
         fields.push(added.map_err(|fault| format!("parameter `{}`: {fault}", parameter.name))?);
     }
-    let mut schema =
-        json!({ "type": "object", "properties": object.properties, "additionalProperties": false });
+    let mut schema = object_of([
+        ("type", "object".into()),
+        ("properties", object.properties.into()),
+        ("additionalProperties", false.into()),
+    ]);
     if !object.required.is_empty() {
         schema["required"] = object.required.into();
     }
@@ -41,6 +46,11 @@ pub(super) fn build(parameters: &[Parameter]) -> Result<InputSchema, String> {
         schema["$defs"] = definitions.take();
     }
     Ok(InputSchema { schema, fields })
+}
+
+/// Unlike `json!`, this moves the members and does not copy them.
+fn object_of<const N: usize>(members: [(&str, Value); N]) -> Value {
+    Value::from_iter(members)
 }
 
 #[derive(Default)]
@@ -142,7 +152,8 @@ fn apply(rule: Rule, schema: &mut Value) -> Result<(), String> {
 }
 
 fn bound(digits: &str) -> Result<Value, String> {
-    let is_exact = |value: &Value| Decimal::new(&value.to_string()) == Decimal::new(digits);
+    let is_exact =
+        |value: &Value| !value.is_f64() || Decimal::new(&value.to_string()) == Decimal::new(digits);
     let value = serde_json::from_str(digits).ok().filter(is_exact);
     value.ok_or_else(|| {
         format!("a schema would round the bound {digits}; write one with fewer significant digits")
@@ -171,11 +182,13 @@ fn constrain(schema: &mut Value, keywords: &[(&str, String)], value: &Value) -> 
 
 /// Sets a keyword without loosening what the type itself asks.
 fn tighten(schema: &mut Value, keyword: &str, value: Value) {
-    let order = |number: &Value| Decimal::new(&number.to_string());
+    let is_below = |own: &Value| match value.as_i64().zip(own.as_i64()) {
+        Some((value, own)) => value < own,
+        None => Decimal::new(&value.to_string()) < Decimal::new(&own.to_string()),
+    };
     match schema.get(keyword) {
         Some(own) if *own == value => {}
-        Some(own)
-            if own.is_number() && (order(&value) < order(own)) == keyword.starts_with("min") => {}
+        Some(own) if own.is_number() && is_below(own) == keyword.starts_with("min") => {}
         Some(own) if own.is_string() => match &mut schema["allOf"] {
             Value::Array(parts) => parts.push(json!({ keyword: value })),
             none => *none = json!([{ keyword: value }]),

@@ -105,7 +105,7 @@ impl<'c, 's> Keywords<'c, 's> {
     fn subschemas_by_key(&mut self, name: &str) -> Vec<(&'s str, RuleId)> {
         let schemas = self.read(name, "an object of schemas", Value::as_object);
         let enqueue = |(key, schema): (&'s String, _)| {
-            let path = format!("{}/{name}/{key}", self.path);
+            let path = [self.path, name, key].join("/");
             (key.as_str(), self.compiler.enqueue(schema, path))
         };
         schemas.into_iter().flatten().map(enqueue).collect()

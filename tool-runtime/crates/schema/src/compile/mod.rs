@@ -38,7 +38,7 @@ pub(super) fn compile(schema: &Value) -> (Vec<Rule>, Vec<SchemaError>) {
         root: schema,
         rules: Vec::new(),
         queue: Vec::new(),
-        targets: HashMap::from([(String::new(), 0)]),
+        targets: HashMap::new(),
         pattern_room: PATTERN_ROOM,
         unchecked: Vec::new(),
     };
@@ -127,6 +127,9 @@ impl<'s> Compiler<'s> {
     /// The rule that a reference within this schema points to.
     fn resolve(&mut self, reference: &str) -> Option<RuleId> {
         let pointer = local_pointer(reference)?;
+        if pointer.is_empty() {
+            return Some(0);
+        }
         if let Some(&id) = self.targets.get(&pointer) {
             return Some(id);
         }

@@ -22,10 +22,15 @@ impl Decimal {
         let overflowed = if power.starts_with('-') { -HUGE } else { HUGE };
         let power = power.parse().unwrap_or(overflowed).clamp(-HUGE, HUGE);
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let all = [whole.trim_start_matches('-'), fraction].concat();
-        let trimmed = all.trim_end_matches('0');
-        let digits = trimmed.trim_start_matches('0').to_owned();
-        let exponent = power - fraction.len() as i64 + (all.len() - trimmed.len()) as i64;
+        let mut digits = whole.trim_start_matches('-').to_owned() + fraction;
+        let trailing = digits
+            .bytes()
+            .rev()
+            .take_while(|&digit| digit == b'0')
+            .count();
+        digits.truncate(digits.len() - trailing);
+        digits.drain(..digits.bytes().take_while(|&digit| digit == b'0').count());
+        let exponent = power - fraction.len() as i64 + trailing as i64;
         Self {
             negative: text.starts_with('-') && !digits.is_empty(),
             exponent: if digits.is_empty() { 0 } else { exponent },
