@@ -136,3 +136,32 @@ async fn flattened_enums_become_closed_alternatives() {
     request["parcel"]["by"] = "Road".into();
     assert!(registry.call("echo", request).await.is_err());
 }
+
+#[test]
+fn a_mistake_in_the_commonest_keywords_is_found_before_the_first_call() {
+    for faulty in [
+        json!({ "type": "text" }),
+        json!({ "type": ["string", 1] }),
+        json!({ "minimum": "1" }),
+        json!({ "maxLength": -1 }),
+        json!({ "minItems": 0.5 }),
+        json!({ "enum": "a" }),
+        json!({ "format": 1 }),
+        json!({ "required": [1] }),
+        json!({ "properties": [] }),
+        json!({ "items": [{}] }),
+        json!({ "additionalProperties": { "pattern": "(" } }),
+        json!({ "maximun": 1 }),
+        json!(1),
+    ] {
+        let schema = json!({ "type": "object", "properties": { "value": faulty } });
+        let definition = tool_runtime::Definition::new("faulty", "Has a mistake.");
+        let run = async |_: serde_json::Value| Ok::<_, tool_runtime::ToolError>(0);
+        let tool = tool_runtime::Tool::from_fn(definition.with_input_schema(schema), run);
+        let error = tool_runtime::Registry::builder()
+            .register(tool)
+            .build()
+            .unwrap_err();
+        assert!(error.to_string().contains("/properties/value"), "{error}");
+    }
+}

@@ -22,7 +22,7 @@ mod walk;
 pub mod wording;
 
 pub use checker::Checker;
-pub use compile::{SchemaError, local_pointer};
+pub use compile::{SchemaError, is_faultless, local_pointer};
 pub use issue::Issue;
 pub use merge::{LABELS, distinct, merge};
 pub use reading::{CheckLimits, Reading};

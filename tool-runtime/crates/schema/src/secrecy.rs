@@ -171,5 +171,9 @@ fn is_secret(at: &Position<'_>) -> bool {
 }
 
 pub(crate) fn marks_secret(schema: &Value) -> bool {
-    schema["writeOnly"] == true || schema["format"] == "password"
+    entries(schema).any(|(name, value)| match name.as_str() {
+        "writeOnly" => *value == true,
+        "format" => value == "password",
+        _ => false,
+    })
 }

@@ -38,7 +38,7 @@ fn parts(descriptor: &'static Descriptor, completions: Vec<Tool>) -> Result<Part
     // No Rust type stands behind a client's answer, so all of it is checked.
     let result_has_constraints =
         implementation.is_none() || output.as_ref().is_some_and(|output| output.has_constraints);
-    let mut definition = definition(interface)?.with_input_schema(input.schema);
+    let mut definition = definition(interface, input.schema)?;
     definition.output_schema = output.map(|output| output.schema);
     definition.client_only = implementation.is_none();
 
@@ -46,7 +46,8 @@ fn parts(descriptor: &'static Descriptor, completions: Vec<Tool>) -> Result<Part
     let slots = (interface.parameters.iter().zip(input.fields)).map(|(parameter, fields)| {
         Slot::new(parameter, fields.filter(|own| is_shared || own.is_union()))
     });
-    let slots = slots.collect::<Result<_, _>>()?;
+    let mut slots: Vec<_> = slots.collect::<Result<_, _>>()?;
+    slots.shrink_to_fit();
 
     // A pending call takes its id from the context.
     let (context_use, needs) = needs(implementation.map_or(&[Need::Context], |own| own.needs))?;
@@ -113,8 +114,9 @@ fn needs(declared: &[Need]) -> Result<(ContextUse, Vec<tool::Need>), String> {
     Ok((context_use, services))
 }
 
-fn definition(interface: &Interface) -> Result<Definition, String> {
-    let mut definition = Definition::new(interface.name, interface.description.trim())
+fn definition(interface: &Interface, input_schema: Value) -> Result<Definition, String> {
+    let (name, description) = (interface.name.into(), interface.description.trim().into());
+    let mut definition = Definition::taking(name, description, input_schema)
         .with_tags(interface.tags.iter().copied())
         .with_scopes(interface.scopes.iter().copied())
         .with_hints(interface.hints)

@@ -16,41 +16,32 @@ pub(super) struct InputSchema {
 /// Builds the schema, or says which parameter has an option that its type cannot take.
 pub(super) fn build(parameters: &[Parameter]) -> Result<InputSchema, String> {
     let mut generator = Generator::for_input();
-    let schemas: Vec<Value> = parameters
+    let mut schemas: Vec<Value> = parameters
         .iter()
         .map(|parameter| (parameter.ty.schema)(generator.schemars()).into())
         .collect();
     // Finished side by side, they share one `$defs`, and an enum shows its type to the rules.
-    let mut finished = generator
-        .finish(object_of([("prefixItems", schemas.into())]))
-        .schema;
+    let (definitions, _) = generator.finish_all(&mut schemas);
     let mut object = Object::default();
     let mut fields = Vec::new();
-    for (index, parameter) in parameters.iter().enumerate() {
-        let schema = finished["prefixItems"][index].take();
+    for (parameter, schema) in parameters.iter().zip(schemas) {
         let added = match parameter.is_flattened() {
-            true => object.add_fields(schema, finished.get("$defs")).map(Some),
+            true => object.add_fields(schema, definitions.as_ref()).map(Some),
             false => object.add_parameter(parameter, schema).map(|()| None),
         };
         fields.push(added.map_err(|fault| format!("parameter `{}`: {fault}", parameter.name))?);
     }
-    let mut schema = object_of([
-        ("type", "object".into()),
-        ("properties", object.properties.into()),
-        ("additionalProperties", false.into()),
-    ]);
+    // Not `json!`, which would copy the properties.
+    let mut schema = Map::with_capacity(4);
+    schema.insert("type".into(), "object".into());
+    schema.insert("properties".into(), object.properties.into());
+    schema.insert("additionalProperties".into(), false.into());
     if !object.required.is_empty() {
-        schema["required"] = object.required.into();
+        schema.insert("required".into(), object.required.into());
     }
-    if let Some(definitions) = finished.get_mut("$defs") {
-        schema["$defs"] = definitions.take();
-    }
+    schema.extend(definitions.map(|definitions| ("$defs".into(), definitions)));
+    let schema = schema.into();
     Ok(InputSchema { schema, fields })
-}
-
-/// Unlike `json!`, this moves the members and does not copy them.
-fn object_of<const N: usize>(members: [(&str, Value); N]) -> Value {
-    Value::from_iter(members)
 }
 
 #[derive(Default)]

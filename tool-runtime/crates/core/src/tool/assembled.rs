@@ -1,7 +1,7 @@
 //! A tool that is ready to call: its definition checked and its schemas compiled.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 use tool_runtime_rules::Policy;
@@ -16,8 +16,8 @@ use crate::json::{Document, MAX_NESTING};
 use crate::limits::Limits;
 use crate::output::Output;
 use crate::platform::BoxFuture;
-use crate::schema::generate::hide_wide_ranges;
-use crate::schema::{Checker, Reading, Secrecy};
+use crate::schema::generate::{WideRanges, hide_wide_ranges};
+use crate::schema::{Checker, Reading, Secrecy, is_faultless};
 use crate::secrets::SecretArguments;
 
 /// A definition and its code, ready for a [`Registry`](crate::Registry). Cheap to clone.
@@ -30,7 +30,10 @@ pub struct Tool(
 
 struct Assembled {
     parts: Parts,
-    input: Checker,
+    /// Compiled at first use, if the schema plainly has no mistake.
+    input: OnceLock<Checker>,
+    /// What the input schema enforces and does not show.
+    wide_ranges: Option<WideRanges>,
     /// Absent when the result's type already guarantees its schema.
     output: Option<Checker>,
     secrecy: Option<Secrecy>,
@@ -94,15 +97,24 @@ impl Tool {
             list.extend(unchecked.iter().map(|part| format!("{side} schema {part}")));
             checker
         };
-        let input = compile("input", &definition.input_schema);
+        // A server that starts with many tools calls few of them soon.
+        let can_wait = |schema: &Value| definition.examples.is_empty() && is_faultless(schema);
+        let input = Some(&definition.input_schema)
+            .filter(|schema| !can_wait(schema))
+            .map(|schema| compile("input", schema));
+        let checks_results = parts.schemas
+            != Schemas::Generated {
+                result_has_constraints: false,
+            };
         let mut output = definition
             .output_schema
             .as_ref()
+            .filter(|schema| checks_results || !can_wait(schema))
             .map(|schema| compile("output", schema));
 
         for (number, example) in (1..).zip(&definition.examples) {
             let sides = [
-                (Some(&input), Some(&example.input)),
+                (input.as_ref(), Some(&example.input)),
                 (output.as_ref(), example.output.as_ref()),
             ];
             for (side, (checker, value)) in ["input", "output"].into_iter().zip(sides) {
@@ -119,23 +131,20 @@ impl Tool {
         }
 
         // The tool has run by then, so a result is not thrown away over how some text is spelled.
-        output = output.map(Checker::without_formats);
-        if let Schemas::Generated {
-            result_has_constraints,
-        } = parts.schemas
-        {
-            output = output.filter(|_| result_has_constraints);
-            hide_wide_ranges(&mut definition.input_schema);
-            definition
-                .output_schema
-                .iter_mut()
-                .for_each(hide_wide_ranges);
+        output = output
+            .filter(|_| checks_results)
+            .map(Checker::without_formats);
+        let mut wide_ranges = None;
+        if let Schemas::Generated { .. } = parts.schemas {
+            wide_ranges = Some(hide_wide_ranges(&mut definition.input_schema));
+            definition.output_schema.as_mut().map(hide_wide_ranges);
         }
         let tool = Self(
             Arc::new(Assembled {
                 secrecy: Secrecy::of(&parts.definition.input_schema),
                 parts,
-                input,
+                input: input.map(OnceLock::from).unwrap_or_default(),
+                wide_ranges,
                 output,
             }),
             None,
@@ -210,6 +219,19 @@ impl Tool {
         SecretArguments::find(secrecy, arguments.document(), hash_key.cloned()).map(Arc::new)
     }
 
+    #[inline]
+    fn input_checker(&self) -> &Checker {
+        self.0.input.get_or_init(|| {
+            let mut schema = self.0.parts.definition.input_schema.clone();
+            if let Some(hidden) = &self.0.wide_ranges {
+                hidden.restore(&mut schema);
+            }
+            let (checker, mistakes) = Checker::compile(&schema);
+            debug_assert!(mistakes.is_empty(), "{self}: {mistakes:?}");
+            checker
+        })
+    }
+
     /// Reads arguments and holds them to the input schema.
     #[inline]
     pub(crate) fn read<'a>(
@@ -219,7 +241,10 @@ impl Tool {
         limits: &Limits,
     ) -> Result<Arguments<'a>, ToolError> {
         let document = input.read(reading, limits)?;
-        match self.0.input.check(document, reading, limits.of_checking()) {
+        match self
+            .input_checker()
+            .check(document, reading, limits.of_checking())
+        {
             Ok(()) => Ok(Arguments::new(document)),
             Err(issues) => Err(self.refuse(issues, Arguments::new(document), limits)),
         }

@@ -106,11 +106,17 @@ pub struct Example {
 impl Definition {
     /// A tool that takes no arguments, until it is given a schema.
     pub fn new(name: impl Into<String>, description: impl Into<String>) -> Self {
+        let no_arguments =
+            json!({ "type": "object", "properties": {}, "additionalProperties": false });
+        Self::taking(name.into(), description.into(), no_arguments)
+    }
+
+    pub(crate) fn taking(name: String, description: String, input_schema: Value) -> Self {
         Self {
-            name: name.into(),
+            name,
             title: None,
-            description: description.into(),
-            input_schema: json!({ "type": "object", "properties": {}, "additionalProperties": false }),
+            description,
+            input_schema,
             output_schema: None,
             tags: Vec::new(),
             similes: Vec::new(),

@@ -1,6 +1,7 @@
 //! Turns a JSON Schema (draft 2020-12) into rules, noting every part that it cannot enforce.
 
 mod error;
+mod faultless;
 mod keywords;
 mod link;
 
@@ -12,6 +13,7 @@ use super::pattern::PATTERN_ROOM;
 use super::rule::{Applied, Rule, RuleId};
 use super::types::Types;
 pub use error::SchemaError;
+pub use faultless::is_faultless;
 use keywords::Keywords;
 
 /// Keywords that describe a value without constraining it.

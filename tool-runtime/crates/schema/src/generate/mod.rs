@@ -3,6 +3,7 @@
 
 mod compose;
 mod portable;
+mod wide_ranges;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
@@ -10,6 +11,7 @@ use serde_json::{Map, Value};
 
 use super::subschemas_mut;
 use portable::Portable;
+pub use wide_ranges::{WideRanges, hide_wide_ranges};
 
 /// Builds one tool's input or output schema.
 pub struct Generator(SchemaGenerator);
@@ -51,13 +53,28 @@ impl Generator {
 
     /// Makes `root` portable and adds the definitions that it refers to.
     pub fn finish(self, mut root: Value) -> Generated {
+        let (definitions, has_constraints) = self.finish_all(std::slice::from_mut(&mut root));
+        if let Some(definitions) = definitions {
+            root["$defs"] = definitions;
+        }
+        Generated {
+            schema: root,
+            has_constraints,
+        }
+    }
+
+    /// Makes each of `schemas` portable. Gives the `$defs` that they share, if they refer to any, and
+    /// whether they [have constraints](Generated::has_constraints).
+    pub fn finish_all(self, schemas: &mut [Value]) -> (Option<Value>, bool) {
         let mut portable = Portable {
             definitions: self.0.definitions(),
             close_objects: self.0.contract().is_deserialize(),
             referenced: Vec::new(),
             has_constraints: false,
         };
-        portable.rewrite(&mut root, 0);
+        for schema in schemas {
+            portable.rewrite(schema, 0);
+        }
         let mut used = Map::new();
         while let Some((name, definition)) = portable.referenced.pop() {
             if !used.contains_key(name) {
@@ -66,28 +83,12 @@ impl Generator {
                 used.insert(name.clone(), definition);
             }
         }
-        if !used.is_empty() {
-            used.sort_keys();
-            root["$defs"] = used.into();
-        }
-        Generated {
-            schema: root,
-            has_constraints: portable.has_constraints,
-        }
+        used.sort_keys();
+        (
+            (!used.is_empty()).then(|| used.into()),
+            portable.has_constraints,
+        )
     }
-}
-
-/// Removes the limits of 64-bit types, which JavaScript clients would round.
-pub fn hide_wide_ranges(schema: &mut Value) {
-    let Value::Object(keywords) = schema else {
-        return;
-    };
-    keywords.retain(|name, value| match name.as_str() {
-        "minimum" => *value != i64::MIN,
-        "maximum" => *value != i64::MAX && *value != u64::MAX,
-        _ => true,
-    });
-    subschemas_mut(keywords).for_each(|(_, child)| hide_wide_ranges(child));
 }
 
 /// Whether `type` is, or includes, `name`.
