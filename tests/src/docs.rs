@@ -65,3 +65,6 @@ mod compatibility {}
 
 #[doc = include_str!("../../docs/secrets.md")]
 mod secrets {}
+
+#[doc = include_str!("../../docs/tutorial.md")]
+mod tutorial {}
