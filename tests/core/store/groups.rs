@@ -87,7 +87,7 @@ async fn a_group_stores_every_kind_of_change() {
             let append = move |old: String| old + &text;
             ctx.state_mut().update(&name(session), append).unwrap();
             match round {
-                0 => ctx.state_mut().set("draft", &1).unwrap(),
+                0 => ctx.state_mut().set("draft", 1).unwrap(),
                 _ => ctx.state_mut().remove("draft").unwrap(),
             }
         }
@@ -131,8 +131,8 @@ async fn a_conflict_fails_only_its_own_write() {
         .get::<u8>("app:read")
         .await
         .unwrap();
-    contexts[ODD_ONE].state_mut().set("n", &1).unwrap();
-    contexts[0].state_mut().set("app:read", &1).unwrap();
+    contexts[ODD_ONE].state_mut().set("n", 1).unwrap();
+    contexts[0].state_mut().set("app:read", 1).unwrap();
     assert_eq!(
         sole_error(&place, &mut contexts).await.kind(),
         ErrorKind::Conflict
@@ -174,7 +174,7 @@ async fn a_write_that_the_database_refuses_fails_alone() {
         let mut contexts = counting(&place, counters);
         contexts[ODD_ONE]
             .state_mut()
-            .set("refused", &"x".repeat(bytes))
+            .set("refused", "x".repeat(bytes))
             .unwrap();
         let error = sole_error(&place, &mut contexts).await;
         assert!(error.message().contains("failed"), "{refusal}: {error}");
@@ -190,7 +190,7 @@ async fn the_first_writer_giving_up_stops_no_write() {
     let (place, _) = opened().await;
     let ctx = place.context("ada", "one");
     let journal = ctx.journal(Scope::App);
-    assert!(journal.put("first", &1).now_or_never().is_none());
+    assert!(journal.put("first", 1).now_or_never().is_none());
     journal.put("second", &2).await.unwrap();
     assert_eq!(journal.get("first").await.unwrap(), Some(1));
 }

@@ -271,7 +271,7 @@ fn pages_cover_every_tool_once() {
         }
     }
     assert!(
-        names.len() > 15 && names.is_sorted_by(|a, b| a < b),
+        names.len() == 22 && names.is_sorted_by(|a, b| a < b),
         "{names:?}"
     );
     assert_eq!(

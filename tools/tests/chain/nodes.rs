@@ -65,7 +65,8 @@ fn error(id: &Value, code: i64, message: &str) -> Value {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn batches_are_split_however_the_node_refuses_them() {
-    let refusals: [fn(&[Value]) -> (StatusCode, Value); 4] = [
+    type Refusal = fn(&[Value]) -> (StatusCode, Value);
+    let refusals: [Refusal; 4] = [
         |batch| {
             (
                 StatusCode::OK,

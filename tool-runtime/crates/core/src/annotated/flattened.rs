@@ -50,10 +50,9 @@ impl Fields {
 }
 
 /// A type's fields, with the properties that they add to the root and the names that it requires.
-pub(super) fn read(
-    mut schema: Value,
-    definitions: Option<&Value>,
-) -> Result<(Fields, Map<String, Value>, Vec<Value>), String> {
+type Flattened = (Fields, Map<String, Value>, Vec<Value>);
+
+pub(super) fn read(mut schema: Value, definitions: Option<&Value>) -> Result<Flattened, String> {
     let variants = match schema.get("anyOf") {
         Some(Value::Array(variants)) => variants.clone(),
         _ => vec![schema.clone()],
