@@ -40,6 +40,9 @@ impl<'g> Portable<'g> {
             Value::Bool(true) => return *schema = json!({}),
             _ => return *schema = json!({ "not": {} }),
         };
+        if is_scalar(keywords) {
+            return self.settle_bounds(keywords);
+        }
         // A recursive struct inside a tagged variant: it can be closed only once merged.
         if keywords.contains_key("properties")
             && depth < MAX_DEPTH
@@ -56,19 +59,7 @@ impl<'g> Portable<'g> {
         keywords.remove("$schema");
         keywords.remove("unevaluatedProperties");
         keywords.retain(|name, value| name != "default" || !value.is_null());
-        let (min, max) = take_number_format(keywords);
-        for (name, limit) in [
-            ("minimum", min.map(Value::from)),
-            ("maximum", max.map(Value::from)),
-        ] {
-            self.has_constraints |= keywords
-                .get(name)
-                .is_some_and(|own| Some(own) != limit.as_ref());
-            if let Some(limit) = limit {
-                keywords.entry(name).or_insert(limit);
-            }
-        }
-        self.has_constraints |= keywords.keys().any(|name| !SHAPE.contains(&name.as_str()));
+        self.settle_bounds(keywords);
         if has_type(keywords, "object") {
             keywords.entry("properties").or_insert_with(|| json!({}));
             if self.close_objects {
@@ -86,6 +77,23 @@ impl<'g> Portable<'g> {
         compose::flatten_union(keywords);
     }
 
+    /// Gives a number its type's range, and notes whether the schema asks for more than its type.
+    fn settle_bounds(&mut self, keywords: &mut Map<String, Value>) {
+        let (min, max) = take_number_format(keywords);
+        for (name, limit) in [
+            ("minimum", min.map(Value::from)),
+            ("maximum", max.map(Value::from)),
+        ] {
+            self.has_constraints |= keywords
+                .get(name)
+                .is_some_and(|own| Some(own) != limit.as_ref());
+            if let Some(limit) = limit {
+                keywords.entry(name).or_insert(limit);
+            }
+        }
+        self.has_constraints |= keywords.keys().any(|name| !SHAPE.contains(&name.as_str()));
+    }
+
     /// The definition that a schema refers to.
     fn target(&self, keywords: &Map<String, Value>) -> Option<(&'g String, &'g Value)> {
         let pointer = crate::local_pointer(keywords.get("$ref")?.as_str()?)?;
@@ -93,6 +101,18 @@ impl<'g> Portable<'g> {
         self.definitions
             .get_key_value(&name.replace("~1", "/").replace("~0", "~"))
     }
+}
+
+/// Most schemas are of this kind, and this is quicker than looking up each keyword that they lack.
+fn is_scalar(keywords: &Map<String, Value>) -> bool {
+    let is_flat = |name: &Value| name != "object" && name != "array";
+    keywords
+        .iter()
+        .all(|(name, value)| match (name.as_str(), value) {
+            ("type", Value::Array(names)) => names.iter().all(is_flat),
+            ("type", name) => is_flat(name),
+            (name, _) => matches!(name, "format" | "minimum" | "maximum"),
+        })
 }
 
 /// Removes a Rust number type's `format`, and gives that type's range.
