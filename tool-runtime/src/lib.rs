@@ -24,8 +24,11 @@
 //!
 //! | To | Use | Feature |
 //! |---|---|---|
-//! | Keep state, ask for consent, report progress | [`ToolContext`], [`Policy`] | |
+//! | Make tools of a type's methods | [`#[toolset]`](macro@toolset) | |
+//! | Offer resources and prompts | [`#[resource]`](macro@resource), [`#[prompt]`](macro@prompt) | |
+//! | Keep state, ask for consent or a form, report progress | [`ToolContext`], [`Policy`] | |
 //! | Keep that state in a database | [`Store`] | `sqlite`, `postgres` |
+//! | See who ran what, and who consented | [`audit`] | `sqlite`, `postgres` |
 //! | Keep keys out of files that a model reads, and out of errors | [`secrets`] | |
 //! | Run an agent loop on any model provider | [`providers`] | `streams`, to stream |
 //! | Get a command line and an MCP server | `cli::main` | `cli` |
