@@ -435,3 +435,18 @@ fn no_token_is_offered_that_would_repeat_a_nested_payment() {
     assert!(halfway.out.contains("has already run"), "{}", halfway.out);
     assert_eq!(confirmations(&halfway), [""; 0]);
 }
+
+#[test]
+fn a_panic_is_printed_without_secret_arguments() {
+    let ran = run(&["call", "crash", r#"{"key": "hunter2"}"#]);
+    assert_eq!(ran.error_kind(), "panicked");
+    for message in [
+        "cli-fixture.rs",
+        r#"a helper refused "[redacted]""#,
+        "the key [redacted] is wrong",
+    ] {
+        assert!(ran.err.contains(message), "{}", ran.err);
+    }
+    assert!(!(ran.out + &ran.err).contains("hunter2"));
+    assert!(run(&["call", "crash"]).err.contains("the secret is 1234"));
+}

@@ -49,9 +49,14 @@ async fn noisy() -> std::io::Result<&'static str> {
     Ok("quiet")
 }
 
-/// Panics.
+/// Panics, on another thread first if it is given a key.
 #[tool]
-async fn crash() {
+async fn crash(#[arg(secret)] key: Option<String>) {
+    if let Some(key) = key {
+        let copy = key.clone();
+        let _ = std::thread::spawn(move || panic!("a helper refused {copy:?}")).join();
+        panic!("the key {key} is wrong");
+    }
     panic!("the secret is 1234");
 }
 

@@ -111,7 +111,7 @@ struct Cli {
 pub enum Command {
     /// List the tools, resources and prompts
     List(list::List),
-    /// Show a tool's description, schemas and policies, as JSON
+    /// Show the description, schemas and policies of a tool, prompt or resource, as JSON
     Describe(list::Describe),
     /// Call a tool and print its result as JSON
     Call(call::CallTool),
@@ -175,6 +175,7 @@ impl Command {
             options.refuse_call_options()?;
         }
         options.start_logging();
+        crate::secrets::hide_in_panics();
         #[cfg(feature = "mcp-client")]
         let (tools, imports) = options.import(tools).await?;
         let outcome = match options.build(tools) {

@@ -8,12 +8,15 @@ mod arguments;
 mod assignments;
 mod files;
 mod json;
+mod panics;
 mod redactor;
 mod sensitivity;
 mod text;
 
 pub(crate) use arguments::SecretArguments;
 pub use files::{PrivateFiles, hide_file, read_file};
+pub use panics::hide_in_panics;
+pub(crate) use panics::watched;
 pub use redactor::Redactor;
 pub(crate) use sensitivity::snake_case;
 

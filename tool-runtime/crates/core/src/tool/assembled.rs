@@ -18,7 +18,7 @@ use crate::output::Output;
 use crate::platform::BoxFuture;
 use crate::schema::generate::{WideRanges, hide_wide_ranges};
 use crate::schema::{Checker, Reading, Secrecy, is_faultless};
-use crate::secrets::SecretArguments;
+use crate::secrets::{SecretArguments, watched};
 
 /// A definition and its code, ready for a [`Registry`](crate::Registry). Cheap to clone.
 #[derive(Clone)]
@@ -216,7 +216,7 @@ impl Tool {
         hash_key: Option<&Arc<[u8]>>,
     ) -> Option<Arc<SecretArguments>> {
         let secrecy = self.0.secrecy.as_ref()?;
-        SecretArguments::find(secrecy, arguments.document(), hash_key.cloned()).map(Arc::new)
+        SecretArguments::find(secrecy, arguments.document(), hash_key.cloned()).map(watched)
     }
 
     #[inline]
