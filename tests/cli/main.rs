@@ -450,3 +450,16 @@ fn a_panic_is_printed_without_secret_arguments() {
     assert!(!(ran.out + &ran.err).contains("hunter2"));
     assert!(run(&["call", "crash"]).err.contains("the secret is 1234"));
 }
+
+#[test]
+fn describe_shows_the_arguments_of_prompts_and_resources() {
+    for (name, argument) in [
+        ("test_prompt_with_arguments", "arg1"),
+        ("test://template/{id}/data", "id"),
+    ] {
+        let mut describe = fixture(&["describe", name]);
+        let output = describe.env("FIXTURE_LIBRARY", "1").output().unwrap();
+        let described: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(described["inputSchema"]["required"][0], argument);
+    }
+}

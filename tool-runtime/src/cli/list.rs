@@ -20,7 +20,7 @@ pub struct List {
 
 #[derive(Args, Debug)]
 pub struct Describe {
-    /// The tool
+    /// A tool, a prompt, or a resource's URI as `list` shows it
     name: String,
 }
 
@@ -52,7 +52,11 @@ impl List {
 
 impl Describe {
     pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
-        console.json(&Description::of(registry.get(&self.name)?.definition()))
+        let found = registry.get(&self.name).or_else(|no_tool| {
+            let mut others = registry.prompts().into_iter().chain(registry.resources());
+            (others.find(|other| other.definition().key() == self.name)).ok_or(no_tool)
+        })?;
+        console.json(&Description::of(found.definition()))
     }
 }
 
