@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tool_runtime::{
-    CallInfo, Caller, Content, Definition, ErrorKind, Hook, Policy, PromptMessage, Reading,
-    Registry, RegistryBuilder, Tool, ToolError,
+    Call, CallInfo, Caller, Content, Definition, Effect, ErrorKind, Hook, Policy, PromptMessage,
+    Reading, Registry, RegistryBuilder, Tool, ToolError,
 };
 
 fn giving<T>(definition: Definition, value: T) -> Tool
@@ -346,5 +346,20 @@ async fn an_update_ends_what_is_cached() {
             assert_eq!(read_json(&registry, "a://count").await.unwrap(), expected);
         }
         registry.resource_updated("a://count").await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_failed_lookup_says_that_it_did_nothing() {
+    let letter = giving(Definition::prompt("letter", "Writes."), "");
+    let registry = with([letter]).build().unwrap();
+    for mut call in [Call::resource("a://absent"), Call::prompt("absent", "{}")] {
+        let error = registry.resolve(&mut call).err().unwrap();
+        assert_eq!(error.effect(), Effect::Nothing);
+    }
+    let (typed, caller) = (BTreeMap::new(), Caller::new());
+    for of in ["absent", "letter"] {
+        let suggested = registry.complete(of, "absent", &typed, &caller).await;
+        assert_eq!(suggested.unwrap_err().effect(), Effect::Nothing);
     }
 }

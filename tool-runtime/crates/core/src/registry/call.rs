@@ -158,7 +158,8 @@ impl Registry {
     }
 }
 
+/// The error of a call that did nothing.
 #[cold]
-fn refused(error: ToolError) -> ToolError {
+pub(super) fn refused(error: ToolError) -> ToolError {
     error.with_effect(Effect::Nothing).reported()
 }

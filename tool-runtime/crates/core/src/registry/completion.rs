@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::call::refused;
 use super::resources::{List, Target, strings};
 use super::{Call, Registry};
 use crate::arguments::Arguments;
@@ -41,13 +42,16 @@ impl Registry {
         } else {
             List::Prompts
         };
-        let target = self.permitted(target, list, of, caller)?;
+        let target = self.permitted(target, list, of, caller).map_err(refused)?;
         let completion = completion.filter(|own| self.permits(caller, own.tool.definition()));
         let definition = target.tool.definition();
         let Some((_, schema, _)) = definition.arguments().find(|(name, ..)| *name == argument)
         else {
             let message = format!("`{of}` has no argument `{}`", excerpt(argument, 100));
-            return Err(ToolError::new(ErrorKind::InvalidArguments, message));
+            return Err(refused(ToolError::new(
+                ErrorKind::InvalidArguments,
+                message,
+            )));
         };
         let typed = arguments.get(argument).copied().unwrap_or_default();
         let Some(completion) = completion else {
@@ -70,7 +74,7 @@ impl Registry {
         let given = given.filter(|&(name, value)| takes(name) && !is_secret((name, value)));
         let mut call = Call::new(of, strings(given));
         call.target = Target::Found(completion);
-        suggestions(&self.run(call.caller(caller.clone())).await?)
+        suggestions(&self.run(call.caller(caller.clone())).await?).map_err(refused)
     }
 }
 

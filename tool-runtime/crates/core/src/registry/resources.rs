@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::call::refused;
 use super::catalog::{Entry, no_such};
 use super::{Call, Registry};
 use crate::arguments::Input;
 use crate::context::Caller;
-use crate::error::{Effect, ErrorKind, ToolError, excerpt};
+use crate::error::{ErrorKind, ToolError, excerpt};
 use crate::json::{Document, Node};
 use crate::output::{Output, PromptMessage, Resource};
 use crate::platform::BoxFuture;
@@ -166,7 +167,7 @@ impl Registry {
     /// # Errors
     /// When there is nothing at the call's address for its caller, or its URI is refused.
     pub fn resolve(&self, call: &mut Call<'_>) -> Result<(Tool, bool), ToolError> {
-        let entry = self.locate(call)?;
+        let entry = self.locate(call).map_err(refused)?;
         Ok((entry.tool.clone(), entry.is_plain()))
     }
 
@@ -269,8 +270,7 @@ impl Registry {
         mut call: Call<'a>,
     ) -> BoxFuture<'a, Result<Output, ToolError>> {
         Box::pin(async move {
-            let harmless = |error: ToolError| error.with_effect(Effect::Nothing).reported();
-            let entry = self.locate(&mut call).map_err(harmless)?;
+            let entry = self.locate(&mut call).map_err(refused)?;
             let definition = entry.tool.definition();
             // A URI holds arguments, which stay out of the call's span.
             let uri = std::mem::take(&mut call.name);
@@ -288,7 +288,7 @@ impl Registry {
                 Address::Prompt => output.into_messages(),
                 _ => Ok(output),
             }
-            .map_err(harmless)
+            .map_err(refused)
         })
     }
 }
