@@ -323,3 +323,22 @@ fn after_a_safe_change_valid_arguments_stay_valid() {
         "{safe} {breaking} {kept}"
     );
 }
+
+#[test]
+fn an_argument_that_is_no_longer_secret_breaks() {
+    let open = json!({ "type": "string" });
+    let secret = json!({ "type": "string", "writeOnly": true });
+    let password = json!({ "type": "string", "format": "password" });
+    let list = |items: &Value| json!({ "type": "array", "items": items });
+    let secret_list = json!({ "type": "array", "items": open, "writeOnly": true });
+    let between = |old: &Value, new: &Value| breaks(taking(old), taking(new));
+
+    assert_eq!(between(&secret, &open), ["/input/p: is no longer secret"]);
+    assert_eq!(
+        between(&list(&password), &list(&open)),
+        ["/input/p/*: is no longer secret"]
+    );
+    assert!(between(&open, &secret).is_empty());
+    assert!(between(&secret, &password).is_empty());
+    assert!(between(&list(&secret), &secret_list).is_empty());
+}

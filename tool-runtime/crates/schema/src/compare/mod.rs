@@ -35,16 +35,22 @@ pub struct Difference {
 
 /// The differences between two schemas, breaking ones first. Descriptions and defaults do not count.
 pub fn compare(old: &Value, new: &Value, direction: Direction) -> Vec<Difference> {
+    let mut found = Vec::new();
+    if direction == Direction::Input {
+        // Callers sent it trusting that it would reach no log or record.
+        for path in fields::exposed(old, new) {
+            add(&mut found, &path, true, "is no longer secret".into());
+        }
+    }
     let (old, new) = (side::unlabelled(old), side::unlabelled(new));
     if old == new {
-        return Vec::new();
+        return found;
     }
     let (before, after) = (Side::new(&old), Side::new(&new));
     let (promised, allowed) = match direction {
         Direction::Input => (&before, &after),
         Direction::Output => (&after, &before),
     };
-    let mut found = Vec::new();
     let (removed, added) = (fields::missing(&old, &new), fields::missing(&new, &old));
     let is_inside = |path: &str, fields: &[String]| {
         let mut rests = fields.iter().filter_map(|field| path.strip_prefix(field));
