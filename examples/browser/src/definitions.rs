@@ -14,6 +14,13 @@ pub struct User {
     pub email: String,
 }
 
+/// What the server's API sends with an error status.
+#[derive(Serialize, Deserialize)]
+pub struct Refusal {
+    /// Words fit to show.
+    pub reason: String,
+}
+
 /// Looks a user up.
 #[tool(read_only, timeout = "5s")]
 pub async fn get_user(
@@ -22,16 +29,9 @@ pub async fn get_user(
     id: u32,
 ) -> User;
 
-/// What became of a notification.
-#[derive(Serialize, JsonSchema)]
-pub struct Notified {
-    /// False if the user has not allowed notifications.
-    pub shown: bool,
-}
-
-/// Shows a notification on the user's desktop.
+/// Shows a notification on the user's desktop. Fails if they have not allowed that.
 #[tool(rate_limit = "10/min")]
 pub async fn show_notification(
     #[arg(min_len = 1, max_len = 60)] title: &str,
     #[arg(max_len = 200, default = "")] body: &str,
-) -> Notified;
+);

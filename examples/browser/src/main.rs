@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::{Json, Router, routing::get};
-use browser_example::definitions::User;
+use browser_example::definitions::{Refusal, User};
 use browser_example::{server, tools};
 use clap::{Parser, Subcommand};
 use tokio::net::TcpListener;
@@ -58,9 +58,9 @@ async fn serve_page(port: u16) -> io::Result<()> {
     axum::serve(listener, routes).await
 }
 
-async fn user(Path(id): Path<u32>) -> Result<Json<User>, (StatusCode, String)> {
+async fn user(Path(id): Path<u32>) -> Result<Json<User>, (StatusCode, Json<Refusal>)> {
     server::get_user(id)
         .await
         .map(Json)
-        .map_err(|reason| (StatusCode::NOT_FOUND, reason))
+        .map_err(|reason| (StatusCode::NOT_FOUND, Json(Refusal { reason })))
 }
