@@ -9,7 +9,7 @@ use crate::definitions::{self, User};
 pub async fn get_user(id: u32) -> Result<User, String> {
     let (name, email) = match id {
         1 => ("Support desk", "support@example.com"),
-        2 => ("Billing <b>team</b>", "billing@example.com"),
+        2 => ("Billing team", "billing@example.com"),
         _ => return Err(format!("there is no user {id}")),
     };
     Ok(User {

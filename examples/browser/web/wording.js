@@ -6,7 +6,7 @@ const SIGNS = { add: "+", subtract: "−", multiply: "×", divide: "÷" };
 export const wording = {
   calculator: {
     question: ({ a, operation, b }) => `${a.trim() || "?"} ${SIGNS[operation]} ${b.trim() || "?"}`,
-    answer: ({ result, exact }) => (exact ? `= ${result} (exact)` : `≈ ${result} (rounded)`),
+    answer: ({ result, exact }) => (exact ? `=\u00a0${result} (exact)` : `≈\u00a0${result} (rounded)`),
     numberAdvice: "write a number like 0.5 or -1250.75, with a point for decimals and no commas or spaces",
   },
   show_notification: {

@@ -69,11 +69,18 @@ test("all three tools answer, and say what was asked", async (t) => {
   const apiCalls: string[] = [];
   page.on("request", (request) => request.url().includes("/api/") && apiCalls.push(new URL(request.url()).pathname));
 
-  assert.deepEqual(await calculator.ask(), { question: "0.1 + 0.2", answer: "= 0.3 (exact)" });
+  assert.deepEqual(await calculator.ask(), { question: "0.1 + 0.2", answer: "=\u00a00.3 (exact)" });
   assert.deepEqual(await notification.ask(), { question: "Notification “Build finished”", answer: "Sent to your notifications." });
   assert.deepEqual(await page.evaluate("shown"), [["Build finished", "All checks passed."]]);
-  assert.deepEqual(await lookup.ask({ "User number": "2" }), { question: "User 2", answer: "Billing <b>team</b>\nbilling@example.com" });
+  assert.deepEqual(await lookup.ask({ "User number": "2" }), { question: "User 2", answer: "Billing team\nbilling@example.com" });
   assert.deepEqual(apiCalls, ["/api/users/2"]);
+});
+
+test("a result is shown as text, whatever it holds", async (t) => {
+  const { page, lookup } = await visit(t);
+  const user = { name: '<b>"7"</b> \\', email: "1e3@example.com" };
+  await page.route("**/api/**", (route) => route.fulfill({ json: user }));
+  assert.equal((await lookup.ask())["answer"], `${user.name}\n${user.email}`);
 });
 
 test("each result lands on the screen, even from a button at its foot", async (t) => {
@@ -112,9 +119,9 @@ test("every digit is shown where JSON.parse gives no source text", async (t) => 
     JSON.parse = (json, revive) => parse(json, revive && ((key, value) => revive(key, value)));`,
   );
   const sum = await calculator.ask({ "First number": "-9007199254740993", "Second number": "0.25" });
-  assert.equal(sum["answer"], "= -9007199254740992.75 (exact)");
+  assert.equal(sum["answer"], "=\u00a0-9007199254740992.75 (exact)");
   const third = await calculator.ask({ "First number": "1", Operation: "divide", "Second number": "3" });
-  assert.equal(third["answer"], `≈ 0.${"3".repeat(34)} (rounded)`);
+  assert.equal(third["answer"], `≈\u00a00.${"3".repeat(34)} (rounded)`);
 });
 
 for (const [state, setUp, reason] of [
