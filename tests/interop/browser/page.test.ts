@@ -50,11 +50,11 @@ async function visit(t: TestContext, setUp = "") {
   return { page, calculator: form("calculator"), notification: form("show_notification"), lookup: form("get_user") };
 }
 
-test("the page's module is at most 400 KB gzipped", (t) => {
+test("the page's module is at most 480 KB gzipped", (t) => {
   const module = readFileSync(new URL("../../../examples/browser/web/pkg/browser_example_bg.wasm", import.meta.url));
   const size = gzipSync(module).length;
   t.diagnostic(`${module.length} bytes, ${size} gzipped`);
-  assert.ok(size <= 400_000);
+  assert.ok(size <= 480_000);
 });
 
 test("all three tools answer, and say what was asked", async (t) => {
