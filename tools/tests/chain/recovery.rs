@@ -316,7 +316,7 @@ async fn a_keyed_call_is_followed_up_under_a_new_key(node: Node) {
     world.tap.cut_at_send(true);
     let error = deposit("first").await.unwrap_err();
     world.tap.mend();
-    assert_says(&error, "a new idempotency key");
+    assert_says(&error, "no idempotency key");
     let hash = unknown_hash(&deposit("first").await.unwrap_err());
     assert!(deposit("second").await.unwrap().json().contains(&hash));
     assert_eq!(world.shares().await, "5");

@@ -1,15 +1,18 @@
 //! An identical payment is a retry, unless the call says that it is not.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use alloy_primitives::keccak256;
 use alloy_sol_types::SolCall;
 use serde_json::{Value, json};
+use tokio::sync::Notify;
 use tool_runtime::{
-    Call, Caller, Cancellation, Effect, ErrorKind, Scope, Store, ToolContext, ToolError,
+    Call, Caller, Cancellation, Effect, ErrorKind, Scope, Store, ToolContext, ToolError, discover,
+    tool,
 };
-use tools::chain::Chain;
-use tools::sandbox::OWNER;
+use tools::chain::{Chain, Write};
+use tools::sandbox::{KEEPER, OWNER};
 use tools::vault::Vault;
 
 use crate::recovery::deposit_five;
@@ -20,6 +23,7 @@ on_both_nodes!(
     an_identical_payment_sends_nothing_and_names_the_first,
     repeat_of_pays_once_more,
     a_new_key_pays_once_more,
+    following_up_a_crash_after_the_receipt_pays_once,
     a_refusal_does_not_stick_to_its_key,
     stores_that_share_a_key_never_claim_one_transaction,
     records_in_the_older_format_hold_for_their_hour,
@@ -132,6 +136,48 @@ async fn a_new_key_pays_once_more(node: Node) {
         second["tx"].as_str().unwrap(),
     );
     assert_eq!(world.shares().await, "10");
+}
+
+struct Paid(Arc<Notify>);
+
+/// Pays the keeper, and if it `stalls`, never returns.
+#[tool]
+async fn tip(
+    stalls: bool,
+    #[inject] chain: &Chain,
+    #[inject] paid: &Paid,
+    ctx: &ToolContext,
+) -> Result<(), ToolError> {
+    chain
+        .writer(ctx)?
+        .send(Write::coin("tip", KEEPER, wei("1")))
+        .await?;
+    if stalls {
+        paid.0.notify_one();
+        std::future::pending::<()>().await;
+    }
+    Ok(())
+}
+
+async fn following_up_a_crash_after_the_receipt_pays_once(node: Node) {
+    let (world, paid) = (World::new(node).await, Arc::new(Notify::new()));
+    let tools = discover!(self)
+        .provide(world.signing())
+        .provide(Paid(paid.clone()));
+    let (registry, nonce) = (tools.build().unwrap(), world.nonce().await);
+    let call = |stalls| Call::new("tip", json!({"stalls": stalls})).caller(approving());
+    // A call that is never polled again leaves its key as a killed process does.
+    let mut crashed = std::pin::pin!(registry.run(call(true).idempotency_key("first")));
+    tokio::select! {
+        () = paid.notified() => {}
+        result = &mut crashed => panic!("{result:?}"),
+    }
+    for follow_up in [call(false), call(false).idempotency_key("second")] {
+        let error = registry.run(follow_up).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Conflict);
+        assert_says(&error, "succeeded");
+    }
+    assert_eq!(world.nonce().await, nonce + 1);
 }
 
 async fn a_refusal_does_not_stick_to_its_key(node: Node) {

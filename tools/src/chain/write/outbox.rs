@@ -56,7 +56,7 @@ impl Sent {
 
     fn outcome_unknown(&self, why: &str) -> ToolError {
         let (hash, action) = (self.hash, &self.action);
-        let advice = "Call again with the same arguments (and a new idempotency key, if this call had one): that follows this transaction up and cannot pay twice";
+        let advice = "Call again with the same arguments and no idempotency key: that follows this transaction up and cannot pay twice";
         unknown(format!(
             "transaction {hash} ({action}) was signed, but {why}. {advice}"
         ))

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use alloy_primitives::{B256, keccak256};
+use alloy_primitives::B256;
 use serde::{Deserialize, Serialize};
 use tool_runtime::{ErrorKind, Scope, ToolError};
 
@@ -14,6 +14,9 @@ use super::plan::Plan;
 
 const PAYMENTS: &str = "last-payment";
 const REPEAT_WINDOW: Duration = Duration::from_secs(3600);
+/// A live call stores its result just after it lets go of the account. This waits five seconds for that.
+const RESULT_POLLS: u32 = 100;
+const RESULT_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The user's latest payment with one intent.
 #[derive(Serialize, Deserialize)]
@@ -23,8 +26,8 @@ struct Paid {
     at: SystemTime,
     /// Completes "the transaction …".
     outcome: Option<String>,
-    /// The hash of its idempotency key.
-    key: Option<B256>,
+    /// The idempotency key of the call that concluded it.
+    key: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -40,6 +43,14 @@ impl Paid {
         let hash = self.hash;
         format!("The same payment was made within the last hour, in transaction {hash}.")
     }
+
+    fn refusal(&self, advice: &str) -> ToolError {
+        let (hash, outcome) = (self.hash, self.outcome.as_deref().unwrap_or("succeeded"));
+        let message = format!(
+            "the same payment was already made within the last hour: transaction {hash} {outcome}. {advice}"
+        );
+        ToolError::new(ErrorKind::Conflict, message)
+    }
 }
 
 impl Writer<'_> {
@@ -53,24 +64,25 @@ impl Writer<'_> {
             return Ok(None);
         };
         // The retry of a repeat names a payment that is no longer the latest.
-        let is_deliberate = match plan.repeat_of {
-            Some(hash) => hash == earlier.hash,
-            None => self
-                .hashed_key()
-                .is_some_and(|key| Some(key) != earlier.key),
+        let is_deliberate = match (plan.repeat_of, self.ctx.idempotency_key()) {
+            (Some(hash), _) => hash == earlier.hash,
+            (None, Some(key)) if earlier.key.as_deref() != Some(key) => {
+                if !self.was_reported(earlier).await? {
+                    return Err(earlier.refusal(
+                        "That call's outcome was unknown, so this one is taken for its follow-up. \
+                         To pay again on purpose, set repeatOf to that hash",
+                    ));
+                }
+                true
+            }
+            (None, _) => false,
         };
         if is_deliberate {
             return Ok(Some(earlier.notice()));
         }
-        let (hash, outcome) = (
-            earlier.hash,
-            earlier.outcome.as_deref().unwrap_or("succeeded"),
-        );
-        let message = format!(
-            "the same payment was already made within the last hour: transaction {hash} {outcome}. To pay again on purpose, \
-             set repeatOf to that hash, or leave repeatOf out and use a new idempotency key"
-        );
-        Err(ToolError::new(ErrorKind::Conflict, message))
+        Err(earlier.refusal(
+            "To pay again on purpose, set repeatOf to that hash, or leave repeatOf out and use a new idempotency key",
+        ))
     }
 
     /// Records a payment, under the account's lock. Names the one that it repeats, if any.
@@ -92,7 +104,7 @@ impl Writer<'_> {
             hash,
             at: SystemTime::now(),
             outcome: Some(outcome.to_owned()),
-            key: self.hashed_key(),
+            key: self.ctx.idempotency_key().map(str::to_owned),
         });
         let journal = self.ctx.journal(Scope::User);
         journal.put(&self.key(PAYMENTS), &payments).await?;
@@ -112,7 +124,18 @@ impl Writer<'_> {
         Ok(payments)
     }
 
-    fn hashed_key(self) -> Option<B256> {
-        self.ctx.idempotency_key().map(keccak256)
+    /// False if a crash left the payment's key answering "outcome unknown". Its caller cannot know
+    /// of the payment, so a new key does not show that they want another.
+    async fn was_reported(self, paid: &Paid) -> Result<bool, ToolError> {
+        let Some(key) = &paid.key else {
+            return Ok(true);
+        };
+        for _ in 0..RESULT_POLLS {
+            if !self.ctx.is_outcome_unknown(key).await? {
+                return Ok(true);
+            }
+            tokio::time::sleep(RESULT_POLL_INTERVAL).await;
+        }
+        Ok(false)
     }
 }

@@ -115,6 +115,14 @@ impl ToolContext {
         self.idempotency_key.as_deref()
     }
 
+    /// Whether this user's call with that idempotency key is still running, or ended without a known outcome.
+    ///
+    /// # Errors
+    /// When the store fails.
+    pub async fn is_outcome_unknown(&self, idempotency_key: &str) -> Result<bool, ToolError> {
+        crate::policy::is_outcome_unknown(&self.store, &self.caller, idempotency_key).await
+    }
+
     /// The app, user, session, agent and invocation, and any attached values.
     pub fn caller(&self) -> &Caller {
         &self.caller

@@ -175,6 +175,23 @@ impl IdempotencyGuard {
     }
 }
 
+/// Whether a repeat of the caller's call with this key would get "outcome unknown".
+pub(crate) async fn is_outcome_unknown(
+    store: &Store,
+    caller: &Caller,
+    key: &str,
+) -> Result<bool, ToolError> {
+    let key = Key::new(Kind::Call, caller.owner(Scope::User)?, key)?;
+    let Some(stored) = store.get(&key).await? else {
+        return Ok(false);
+    };
+    Ok(match Record::read(&stored)?.outcome {
+        Outcome::Started => true,
+        Outcome::Failed(error) => error.kind() == ErrorKind::OutcomeUnknown,
+        Outcome::Returned { .. } => false,
+    })
+}
+
 impl Record {
     fn read(stored: &[u8]) -> Result<Self, ToolError> {
         serde_json::from_slice(stored)
