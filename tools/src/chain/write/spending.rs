@@ -3,6 +3,7 @@
 //! A payment is recorded in full before it is sent, under the account's lock. Only a receipt, or
 //! another transaction with its nonce, corrects that, so an unknown outcome counts as spent.
 
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use alloy_primitives::{Address, B256, U256};
@@ -29,6 +30,9 @@ struct Spend {
     pending: Option<(u64, B256)>,
     /// The intent of its transaction, while the outcome is unknown. It has none once the node has refused it.
     intent: Option<B256>,
+    /// It counts for nothing, and only keeps a redemption from being taken for an undeclared payment.
+    #[serde(default)]
+    is_exempt: bool,
 }
 
 /// The later of the two clocks, since an idle chain's stands still and a test chain's runs ahead.
@@ -96,13 +100,15 @@ impl Writer<'_> {
 
     /// Records even without a budget, since another process on the store may have one.
     pub(super) async fn record_spending(self, flows: &Flows, sent: &Sent) -> Result<(), ToolError> {
-        if flows.payments().next().is_none() {
-            return Ok(());
-        }
         let mut spends = self.recent_spends(sent.signed_time).await?;
-        spends.extend(flows.payments().map(|payment| Spend {
-            token: payment.token.address,
-            units: payment.most,
+        let declared = (flows.outflows.iter())
+            .map(|out| (out.token.address, (!out.is_redemption).then_some(out.most)));
+        // A write that declares nothing needs an entry too, so that its receipt is counted, and only once.
+        let placeholder = flows.outflows.is_empty().then_some((Token::NATIVE, None));
+        spends.extend(declared.chain(placeholder).map(|(token, units)| Spend {
+            token,
+            units: units.unwrap_or_default(),
+            is_exempt: units.is_none(),
             at: now(sent.signed_time),
             pending: Some((sent.nonce, sent.hash)),
             intent: sent.intent,
@@ -119,27 +125,34 @@ impl Writer<'_> {
         let mut spends = self.spends().await?;
         // A receipt also ends every other transaction with that nonce.
         let is_decided = |(n, h)| h == hash || (n == nonce && receipt.is_some());
-        let decided: Vec<_> = spends
+        let mut decided: Vec<_> = spends
             .extract_if(.., |spend| spend.pending.is_some_and(is_decided))
             .collect();
         if decided.is_empty() {
             return Ok(());
         }
         let succeeded = receipt.filter(|receipt| !receipt.status.is_zero());
-        for spend in decided {
-            if let Some(receipt) = succeeded.filter(|_| spend.pending == Some((nonce, hash))) {
-                let logged = moved(&receipt.logs, spend.token, |from, _| from == self.account());
-                spends.push(Spend {
+        decided.retain(|spend| spend.pending == Some((nonce, hash)));
+        if let (Some(receipt), Some(first)) = (succeeded, decided.first()) {
+            // The block may have moved a token that the simulation did not.
+            let emitters = receipt.logs.iter().map(|log| log.address);
+            let tokens = emitters.chain(decided.iter().map(|spend| spend.token));
+            for token in BTreeSet::from_iter(tokens) {
+                let logged = moved(&receipt.logs, token, |from, _| from == self.account());
+                let units = match decided.iter().find(|spend| spend.token == token) {
+                    Some(declared) if declared.is_exempt => U256::ZERO,
                     // The chain's coin moves without a log, and so may a faulty token.
-                    units: if logged.is_zero() {
-                        spend.units
-                    } else {
-                        logged
-                    },
+                    Some(declared) if logged.is_zero() => declared.units,
+                    _ => logged,
+                };
+                spends.extend((!units.is_zero()).then_some(Spend {
+                    token,
+                    units,
+                    at: first.at,
                     pending: None,
                     intent: None,
-                    ..spend
-                });
+                    is_exempt: false,
+                }));
             }
         }
         self.save_spends(spends).await
