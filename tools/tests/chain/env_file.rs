@@ -30,6 +30,11 @@ async fn a_fault_that_could_drop_a_cap_is_named_by_its_line_alone() {
         ("MAXIMUM_AMOUNT=5", 2),
         ("AMOUNT_MAX=5", 2),
         ("MAX_FEES=5", 2),
+        ("VAULT_MAX_AMOUNT=s3cr3t", 2),
+        ("MAX_AMOUNT=500\nMAX_AMOUNT_LINK=5", 3),
+        ("MAX_GAS_FEE=0.1", 2),
+        ("DEPOSIT_LIMIT=5", 2),
+        ("DAILY_BUDGET_USDC=5", 2),
         ("RECIEPT_TIMEOUT=5", 2),
     ] {
         home.write(".env", format!("FIRST=1\n{lines}\n"));
@@ -51,6 +56,10 @@ async fn a_cap_holds_among_other_programs_settings() {
     home.says(&OVER_THE_CAP, 1, "cap of 5 LINK").await;
     for (name, value, words) in [
         ("MAX_AMOUNT", "", "cap of 5 LINK"),
+        ("TAX_AMOUNT", "3", "cap of 5 LINK"),
+        ("MAX_FREE", "3", "cap of 5 LINK"),
+        ("SHOP_MAX_AMOUNT", "3", "cap of 5 LINK"),
+        ("MAX_GAS_FEE", "3", "misspelling of MAX_FEE"),
         ("MAX_AMONT", "1", "misspelling of MAX_AMOUNT"),
     ] {
         let output = home
@@ -62,4 +71,33 @@ async fn a_cap_holds_among_other_programs_settings() {
         let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(!output.status.success() && said.contains(words), "{said}");
     }
+}
+
+#[tokio::test]
+async fn other_programs_names_stop_nothing_without_an_account() {
+    let home = Home::new();
+    home.write(".env", "SHOP_MAX_AMOUNT=3\nTAX_AMOUNT=3\n");
+    for arguments in [&["--help"][..], &["list"]] {
+        let output = home.command(arguments).env("MAX_FEES", "3").output().await;
+        assert!(output.unwrap().status.success(), "{arguments:?}");
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_link_to_a_lost_file_stops_the_program() {
+    let home = Home::new();
+    let command = home.command(&[]);
+    let folder = command.as_std().get_current_dir().unwrap();
+    std::os::unix::fs::symlink("lost", folder.join(".env")).unwrap();
+    home.says(&OVER_THE_CAP, 2, "cannot read .env").await;
+}
+
+#[tokio::test]
+async fn an_address_without_a_key_sends_nothing_on_the_sandbox() {
+    let home = Home::new();
+    home.write(".env", format!("SIGNER_ADDRESS={}", tools::sandbox::OWNER));
+    let result = home.json(&OVER_THE_CAP).await;
+    assert_eq!(result["sent"], false);
+    assert_eq!(result["unsigned"]["transactions"][1]["value"], "0");
 }

@@ -5,41 +5,49 @@ use std::path::Path;
 
 use tool_runtime::text_file::{Setting, read_settings};
 
-/// The settings that leave the account less protected when they go missing.
-const LIMITS: [&str; 6] = [
-    "MAX_AMOUNT",
-    "MAX_FEE",
-    "DAILY_BUDGET",
-    "ALLOWED_RECIPIENTS",
-    "ORACLE_MAX_AGE",
-    "RECEIPT_TIMEOUT",
-];
+use crate::limit_names::{LIMITS, misspelt_limit, reworded_limit};
 
+#[derive(Default)]
 pub struct Environment {
     file: HashMap<String, String>,
+    /// The error for the file's first name that puts a limit in other words.
+    reworded: Option<String>,
 }
 
 impl Environment {
     /// No file is no error. Neither is a folder, since Python's environments often have this name.
     pub fn with_file(path: &Path) -> Result<Self, String> {
-        for (name, _) in std::env::vars_os() {
+        // A link that leads nowhere is an error, since the limits may be in the file that it lost.
+        if path.symlink_metadata().is_err() || path.is_dir() {
+            return Ok(Self::default());
+        }
+        let locate = |(line, fault)| format!("{}, line {line}: {fault}", path.display());
+        let listed = read_settings(path)?;
+        let reworded = listed.iter().find_map(|setting| {
+            let limit = reworded_limit(&setting.name).filter(|_| !setting.value.is_empty())?;
+            let fault = format!("the name reads like a limit, but only {limit} sets that one");
+            Some(locate((setting.line, fault)))
+        });
+        let file = guarded(listed).map_err(locate)?;
+        Ok(Self { file, reworded })
+    }
+
+    /// Refuses a name that may have been meant as a limit. It may equally be another program's, so
+    /// this is only for a run that has an account to protect.
+    pub fn check_limit_names(&self) -> Result<(), String> {
+        for (name, _) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {
             let name = name.to_string_lossy();
             // Windows finds a variable in any letter case.
             let is_found = |limit: &str| cfg!(windows) && limit.eq_ignore_ascii_case(&name);
-            if let Some(limit) = misspelt_limit(&name).filter(|limit| !is_found(limit)) {
+            let is_unset = |limit: &&str| self.get(limit).is_none_or(|it| it.trim().is_empty());
+            let meant = misspelt_limit(&name).or_else(|| reworded_limit(&name).filter(is_unset));
+            if let Some(limit) = meant.filter(|limit| !is_found(limit)) {
                 return Err(format!(
                     "the environment sets {name}, which looks like a misspelling of {limit}"
                 ));
             }
         }
-        if !path.is_file() {
-            return Ok(Self {
-                file: HashMap::new(),
-            });
-        }
-        let file = guarded(read_settings(path)?)
-            .map_err(|(line, fault)| format!("{}, line {line}: {fault}", path.display()))?;
-        Ok(Self { file })
+        self.reworded.clone().map_or(Ok(()), Err)
     }
 
     /// The real environment wins, but a blank there does not lift the file's limit.
@@ -100,29 +108,4 @@ fn guarded(listed: Vec<Setting>) -> Result<HashMap<String, String>, (usize, Stri
         }
     }
     Ok(settings)
-}
-
-/// The limit that `name` is not, but was probably meant to be.
-fn misspelt_limit(name: &str) -> Option<&'static str> {
-    let letters = |name: &str| {
-        name.to_ascii_uppercase()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "")
-    };
-    let written = letters(name)
-        .replace("MAXIMUM", "MAX")
-        .replace("AMT", "AMOUNT")
-        .replace("DAILYLIMIT", "DAILYBUDGET");
-    LIMITS
-        .into_iter()
-        .filter(|limit| *limit != name)
-        .find(|limit| {
-            let (meant, reversed) = (letters(limit), limit.rsplit('_').collect::<String>());
-            // Two slips are allowed only where they cannot reach everyday names such as MAX_COUNT.
-            let slips = if meant.len() > 6 && written.starts_with(&meant[..5]) {
-                2
-            } else {
-                1
-            };
-            written == reversed || strsim::damerau_levenshtein(&written, &meant) <= slips
-        })
 }

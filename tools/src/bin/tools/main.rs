@@ -2,6 +2,7 @@
 
 mod demo;
 mod environment;
+mod limit_names;
 mod on_chain;
 
 use std::error::Error;
@@ -72,6 +73,9 @@ fn run() -> Result<ExitCode, BoxError> {
         (false, _) => None,
     };
     let on_chain = OnChain::new(sandbox, setting)?;
+    if on_chain.has_account() {
+        environment.check_limit_names()?;
+    }
     if on_chain.has_real_key() {
         if !store.is_durable() {
             return Err(

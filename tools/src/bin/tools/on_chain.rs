@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tool_runtime::{RegistryBuilder, ToolError};
-use tools::chain::{Address, Chain, Settings};
+use tools::chain::{Address, Chain, Settings, Wallet};
 use tools::sandbox::Sandbox;
 use tools::vault::Vault;
 
@@ -30,7 +30,14 @@ impl OnChain {
                     "VAULT_ADDRESS" => Some(deployment.vault.to_string()),
                     _ => setting(name),
                 };
-                let chain = sandbox.chain().limited_by(sandbox.wallet(), setting)?;
+                let has_key = ["PRIVATE_KEY", "KEYSTORE"]
+                    .into_iter()
+                    .any(|name| setting(name).is_some_and(|value| !value.trim().is_empty()));
+                let wallet = match Settings(setting).address("SIGNER_ADDRESS")? {
+                    Some(address) if !has_key => Wallet::unsigned(address),
+                    _ => sandbox.wallet(),
+                };
+                let chain = sandbox.chain().limited_by(wallet, setting)?;
                 Some(Vault::new(chain, deployment.contracts()))
             }
             None => Vault::from_settings(&setting)?,
@@ -43,6 +50,10 @@ impl OnChain {
             aave_pool: settings.address("AAVE_POOL_ADDRESS")?,
             oracle_max_age: settings.parsed("ORACLE_MAX_AGE")?.map(Duration::from_secs),
         })
+    }
+
+    pub fn has_account(&self) -> bool {
+        self.vault.as_ref().and_then(Vault::signer).is_some()
     }
 
     pub fn has_real_key(&self) -> bool {
