@@ -16,6 +16,8 @@ pub(super) fn to_standard_error(level: Level) {
         .with_default(level.min(Level::INFO));
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
+        // Another crate may turn colours on, and hosts keep this output in files.
+        .with_ansi(false)
         .with_span_events(FmtSpan::CLOSE);
     let _ = tracing_subscriber::registry()
         .with(targets)

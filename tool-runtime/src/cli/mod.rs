@@ -129,7 +129,7 @@ pub enum Command {
     Diff(diff::Diff),
     /// Serve the tools over MCP
     Serve(serve::Serve),
-    /// Print the calls that could change something, oldest first
+    /// Print the calls that asked for consent, were refused or are audited, oldest first
     Audit(audit::Audit),
     /// List or delete stored data
     #[command(subcommand)]
