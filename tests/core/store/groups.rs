@@ -190,7 +190,7 @@ async fn the_first_writer_giving_up_stops_no_write() {
     let (place, _) = opened().await;
     let ctx = place.context("ada", "one");
     let journal = ctx.journal(Scope::App);
-    assert!(journal.put("first", 1).now_or_never().is_none());
+    assert!(journal.put("first", &1).now_or_never().is_none());
     journal.put("second", &2).await.unwrap();
     assert_eq!(journal.get("first").await.unwrap(), Some(1));
 }
