@@ -1,7 +1,7 @@
 //! Has jsonwebtoken check signatures with ring, which TLS needs anyway. Each of its own backends
 //! would be a second cryptography library to build.
 
-use jsonwebtoken::crypto::{CryptoProvider, JwkUtils, JwtVerifier};
+use jsonwebtoken::crypto::{CryptoProvider, JwtVerifier, KeyUtils};
 use jsonwebtoken::errors::{ErrorKind, Result};
 use jsonwebtoken::signature::{Error, Verifier};
 use jsonwebtoken::{Algorithm, DecodingKey, DecodingKeyKind};
@@ -10,12 +10,14 @@ use ring::signature::{self as schemes, RsaPublicKeyComponents, UnparsedPublicKey
 static RING: CryptoProvider = CryptoProvider {
     signer_factory: |_, _| Err(ErrorKind::InvalidAlgorithm.into()),
     verifier_factory: verifier,
-    jwk_utils: JwkUtils::new_unimplemented(),
+    key_utils: KeyUtils::new_unimplemented(),
 };
 
-/// A provider that the program has chosen stays.
+/// A provider that the program has chosen, by installing it or by a feature, stays.
 pub(super) fn install() {
-    let _ = RING.install_default();
+    if CryptoProvider::try_get_default().is_none() {
+        let _ = RING.install_default();
+    }
 }
 
 fn verifier(algorithm: &Algorithm, key: &DecodingKey) -> Result<Box<dyn JwtVerifier>> {
