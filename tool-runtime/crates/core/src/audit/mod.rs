@@ -3,18 +3,18 @@
 //! On a durable [`Store`], a call leaves a [`Record`] if it asks for consent, is refused by a guard,
 //! or is of a tool whose [`Policy`](crate::Policy) has `audit`.
 
-mod time;
-mod trail;
+pub(crate) mod time;
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-pub(crate) use trail::{Auditor, Draft, Trail};
-
 use crate::error::ToolError;
 use crate::store::{Filter, Kind, Store, failure};
+
+/// What the name of every record starts with.
+pub(crate) const RECORDS: &str = "call/";
 
 /// One call. Its JSON holds no secret argument, and very long values in it are cut short.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -128,7 +128,7 @@ pub async fn records(
         user: user.map(str::to_owned),
         session: Some(String::new()),
         kind: Some(Kind::Audit),
-        prefix: trail::RECORDS.to_owned(),
+        prefix: RECORDS.to_owned(),
     };
     let mut records = Vec::<Record>::new();
     for entry in store.list(&filter).await? {

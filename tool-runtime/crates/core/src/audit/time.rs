@@ -3,7 +3,7 @@
 use crate::platform::SystemTime;
 
 /// RFC 3339 to the microsecond, so that the texts sort as the times do.
-pub(super) fn now() -> String {
+pub(crate) fn now() -> String {
     let since_1970 = SystemTime::now()
         .duration_since(SystemTime::UNIX_EPOCH)
         .unwrap_or_default();

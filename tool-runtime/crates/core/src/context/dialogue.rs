@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use super::trail::Draft;
 use super::{Answer, Question};
-use crate::audit::Draft;
 use crate::output::Outcome;
 use crate::sync::locked;
 

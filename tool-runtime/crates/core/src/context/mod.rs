@@ -16,6 +16,7 @@ mod run;
 mod signals;
 mod state;
 mod status;
+pub(crate) mod trail;
 mod updates;
 
 use std::fmt;

@@ -11,8 +11,9 @@ use std::task::Poll;
 
 use super::caller::IN_ADVANCE;
 use super::dialogue::Entry;
+use super::trail::{Auditor, Draft, Trail};
 use super::{Answer, Caller, ConsentRequest, Dialogue, Question, Status};
-use crate::audit::{self, Auditor, Draft, Trail, Verdict};
+use crate::audit::{self, Verdict};
 use crate::error::{Effect, ErrorKind, ToolError};
 use crate::future::poll_once;
 use crate::json::Document;

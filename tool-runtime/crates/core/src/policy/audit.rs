@@ -1,7 +1,8 @@
 //! Which calls go on the audit trail, and with what outcome.
 
 use super::{CallInfo, Environment, RegisteredTool};
-use crate::audit::{Draft, Outcome, Trail};
+use crate::audit::Outcome;
+use crate::context::trail::{Draft, Trail};
 use crate::error::{Effect, ErrorKind, ToolError};
 use crate::output::Output;
 use crate::platform::BoxFuture;

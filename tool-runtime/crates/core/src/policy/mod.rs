@@ -26,7 +26,7 @@ pub(crate) use pipeline::Request;
 pub(crate) use supervise::isolated;
 
 use crate::arguments::Arguments;
-use crate::audit::Auditor;
+use crate::context::trail::Auditor;
 use crate::context::{Caller, Cancellation};
 use crate::error::{Effect, ToolError};
 use crate::future::poll_once;

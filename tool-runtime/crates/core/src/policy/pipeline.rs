@@ -16,7 +16,8 @@ use super::nesting::Enclosing;
 use super::supervise::{isolated, not_cancelled, unless_cancelled};
 use super::{CallInfo, Environment, RegisteredTool};
 use crate::arguments::Arguments;
-use crate::audit::{self, Trail};
+use crate::audit;
+use crate::context::trail::Trail;
 use crate::context::{
     Caller, Cancellation, Dialogue, Ending, Nested, ProgressSink, Run, Setup, ToolContext,
 };

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Consent, Outcome, Record, Retention, Verdict, time};
-use crate::context::{Caller, Scope};
+use super::{Caller, Scope};
+use crate::audit::{Consent, Outcome, RECORDS, Record, Retention, Verdict, time};
 use crate::error::{ToolError, excerpt};
 use crate::output::Output;
 use crate::rewrite::replace_text;
@@ -19,8 +19,6 @@ use crate::secrets::SecretArguments;
 use crate::store::{Change, Key, Kind, Store, failure};
 use crate::sync::locked;
 
-/// What the names of records start with.
-pub(super) const RECORDS: &str = "call/";
 /// The name of the next number in each series.
 const COUNTERS: &str = "next";
 
