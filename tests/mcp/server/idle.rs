@@ -35,6 +35,10 @@ async fn unanswered_questions_share_one_look_at_the_store() {
         assert_eq!(asking.headers()["content-type"], "text/event-stream");
         questions.push(asking);
     }
+    // Each question is first written to the audit trail.
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    let before = backend.uses();
     tokio::time::sleep(Duration::from_secs(10)).await;
-    assert!((1..=21).contains(&backend.uses()), "{}", backend.uses());
+    let looks = backend.uses() - before;
+    assert!((1..=21).contains(&looks), "{looks}");
 }
