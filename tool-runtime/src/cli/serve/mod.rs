@@ -54,6 +54,7 @@ impl Serve {
         let server = Server::new(registry.clone())
             .named(program_name(), version)
             .caller(options.caller());
+        keep_freed_memory();
         match &self.http {
             None => stdio(server).await,
             #[cfg(feature = "mcp-http")]
@@ -67,6 +68,12 @@ impl Serve {
             )),
         }
     }
+}
+
+/// At first, glibc returns free memory over 128 KiB to the system, so each long result would fault
+/// its pages in again. Freeing one large block raises that threshold to twice its size: see mallopt(3).
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 20)));
 }
 
 async fn stdio(server: Server) -> Result<(), Failure> {
