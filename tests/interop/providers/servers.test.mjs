@@ -40,6 +40,7 @@ test("structured results, images and links come through", () => {
   assert.match(JSON.stringify(json(...all, "call", "all_get-resource-links", '{"count":1}')), /demo:\/\//);
 });
 
-test("a child sees PATH and the variables that were named", () => {
-  assert.deepEqual(Object.keys(JSON.parse(json(...all, "call", "all_get-env"))).sort(), ["NAMED", "PATH"]);
+test("a child sees the few inherited variables and those that were named", () => {
+  const inherited = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"].filter((name) => name in process.env);
+  assert.deepEqual(Object.keys(JSON.parse(json(...all, "call", "all_get-env"))).sort(), ["NAMED", ...inherited].sort());
 });
