@@ -20,8 +20,7 @@ async fn increment(ctx: &mut ToolContext) -> Result<(), ToolError> {
 #[tool]
 async fn read_and_set(ctx: &mut ToolContext) -> Result<(), ToolError> {
     let count: Option<u64> = ctx.state().get("count").await?;
-    ctx.state_mut()
-        .set("count", &(count.unwrap_or_default() + 1))
+    ctx.state_mut().set("count", count.unwrap_or_default() + 1)
 }
 
 fn main() -> anyhow::Result<()> {
