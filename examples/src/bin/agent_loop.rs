@@ -86,7 +86,8 @@ fn client() -> Result<reqwest::Client, Box<dyn Error>> {
         headers.insert(HeaderName::try_from(name)?, value.trim().parse()?);
     }
     Ok(http_client::build(|client| {
-        client.default_headers(headers)
+        // llama.cpp may close a connection after a stream, just as the next request is sent on it.
+        client.default_headers(headers).pool_max_idle_per_host(0)
     })?)
 }
 
