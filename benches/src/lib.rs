@@ -1,10 +1,9 @@
-//! What the benchmarks share: interleaved timing, and the workloads' tools for us and for rmcp.
+//! What the benchmarks share: interleaved timing, and the workloads' tools.
 
 pub mod our_tools;
-pub mod rmcp_tools;
 mod timing;
 
-pub use timing::{Contender, Goal, duration, race, time};
+pub use timing::{Contender, Goal, duration, race, stay_on_one_core, time};
 
 /// Whether the program's arguments choose this row: there are none, or its name holds one of them.
 pub fn is_chosen(row: &str) -> bool {

@@ -2,11 +2,21 @@
 
 use std::time::{Duration, Instant};
 
+use nix::sched::{CpuSet, sched_getcpu, sched_setaffinity};
+use nix::unistd::Pid;
+
 const ROUNDS: usize = 41;
 const SLICE: Duration = Duration::from_millis(2);
 
 /// Does its work the given number of times, and says how long that took.
 pub type Contender<'a> = Box<dyn FnMut(u64) -> Duration + 'a>;
+
+/// Holds this process, and those that it starts, to the core that it is on.
+pub fn stay_on_one_core() {
+    let mut core = CpuSet::new();
+    core.set(sched_getcpu().unwrap()).unwrap();
+    sched_setaffinity(Pid::from_raw(0), &core).unwrap();
+}
 
 /// The median nanoseconds for one piece of each contender's work, over interleaved rounds.
 pub fn race(contenders: &mut [Contender<'_>]) -> Vec<f64> {

@@ -1,16 +1,10 @@
-//! Times rig's `ToolSet` on request: reads `TOOL CALLS` lines, and answers `NANOSECONDS RESULT`.
-//!
-//! It is built apart because rig turns on `serde_json/preserve_order`, which would slow the other
-//! peers down.
+//! Times rig's `ToolSet`. It is built apart, so that the features that it turns on reach no other contender.
 
 use std::convert::Infallible;
-use std::error::Error;
-use std::hint::black_box;
-use std::time::Instant;
 
 use rig_agent::tool::ToolSet;
 use rig_core::tool::{Tool, ToolContext};
-use workloads::{Add, Invoice, Order, Total};
+use workloads::{Add, Invoice, Order, Total, worker};
 
 macro_rules! rig_tool {
     ($tool:ident, $name:literal, $arguments:ty) => {
@@ -46,27 +40,15 @@ rig_tool!(OrderTool, "place_order", Order);
 rig_tool!(InvoiceTool, "total_invoice", Invoice);
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), Box<dyn Error>> {
+async fn main() {
     let mut tools = ToolSet::default();
     tools.add_tool(AddTool);
     tools.add_tool(OrderTool);
     tools.add_tool(InvoiceTool);
-    let (workloads, mut context) = (workloads::all(), ToolContext::default());
-    for request in std::io::stdin().lines() {
-        let request = request?;
-        let (tool, calls) = request.split_once(' ').ok_or("expected `TOOL CALLS`")?;
-        let workload = workloads
-            .iter()
-            .find(|w| w.tool == tool)
-            .ok_or("unknown tool")?;
-        let (started, mut text) = (Instant::now(), String::new());
-        for _ in 0..calls.parse::<u64>()? {
-            let result = tools
-                .execute(tool, black_box(workload.arguments.as_str()), &mut context)
-                .await;
-            text = black_box(result.output().render());
-        }
-        println!("{} {text}", started.elapsed().as_nanos());
-    }
-    Ok(())
+    let (tool, mut context) = (worker::workload().tool, ToolContext::default());
+    let call = async |text: &str| {
+        let result = tools.execute(tool, text, &mut context).await;
+        result.output().render()
+    };
+    worker::serve(call, String::clone).await;
 }

@@ -1,21 +1,12 @@
 //! A call in process, JSON text to JSON text: us, the hand-written floor and the peers.
 
-use std::hint::black_box;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result};
-use benches::rmcp_tools::RmcpTools;
+use anyhow::Result;
 use benches::{Contender, Goal, duration, our_tools, race};
-use jsonschema::json::JsonText;
-use rmcp::handler::server::tool::ToolCallContext;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, RequestId};
-use rmcp::service::{RequestContext, serve_directly};
-use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use tokio::runtime::Runtime;
+use workloads::worker::{Worker, time_calls};
 use workloads::{Add, Invoice, Order, Total, Workload};
 
 const NAMES: [&str; 6] = [
@@ -28,6 +19,7 @@ const NAMES: [&str; 6] = [
 ];
 
 fn main() -> Result<()> {
+    benches::stay_on_one_core();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
@@ -104,126 +96,41 @@ fn invoice_is_valid(invoice: &Invoice) -> bool {
 }
 
 /// Nanoseconds a call, in the order of `NAMES`.
-fn measure<A: DeserializeOwned + JsonSchema>(
+fn measure<A: DeserializeOwned>(
     runtime: &Runtime,
     workload: &Workload,
     body: impl Fn(A) -> Total,
     is_valid: impl Fn(&A) -> bool,
 ) -> Result<[f64; 6]> {
-    let _entered = runtime.enter();
     let Workload {
         tool, arguments, ..
     } = workload;
     let finish = |arguments| serde_json::to_string(&body(arguments)).unwrap();
     let expected = finish(serde_json::from_str(arguments)?);
-    let registry = our_tools::builder().build()?;
-    let rmcp = RmcpTools::default();
-    let (transport, _client) = tokio::io::duplex(64);
-    let service = serve_directly(rmcp.clone(), transport, None);
-    let schema = Value::from(schemars::schema_for!(A));
-    let on_value = jsonschema::validator_for(&schema)?;
-    let on_text = jsonschema::options_for::<JsonText>().build(&schema)?;
-    let mut rig = RigWorker::start()?;
-    let lap = Lap {
-        runtime,
-        arguments,
-        expected: &expected,
-    };
-
-    let times = race(&mut [
-        lap.of(
-            async |text| registry.call(tool, text).await.unwrap(),
-            |output| output.json().into(),
-        ),
-        lap.of(
-            async |text| finish(serde_json::from_str(text).ok().filter(&is_valid).unwrap()),
-            String::clone,
-        ),
-        lap.of(
-            async |text| {
-                let request = CallToolRequestParams::new(*tool)
-                    .with_arguments(serde_json::from_str(text).unwrap());
-                let context = RequestContext::new(RequestId::Number(1), service.peer().clone());
-                rmcp.router
-                    .call(ToolCallContext::new(&rmcp, request, context))
-                    .await
-                    .unwrap()
-            },
-            // The router has already written the text, into its first content block.
-            |response| match response {
-                CallToolResponse::Complete(result) => {
-                    result.content[0].as_text().unwrap().text.clone()
-                }
-                other => format!("{other:?}"),
-            },
-        ),
-        lap.of(
-            async |text| {
-                let value: Value = serde_json::from_str(text).unwrap();
-                assert!(on_value.is_valid(&value));
-                finish(serde_json::from_value(value).unwrap())
-            },
-            String::clone,
-        ),
-        lap.of(
-            async |text| {
-                assert!(on_text.is_valid(JsonText::parse(text.as_bytes()).unwrap().root()));
-                finish(serde_json::from_str(text).unwrap())
-            },
-            String::clone,
-        ),
-        Box::new(|count| rig.time(tool, count, &expected).unwrap()),
-    ]);
-    Ok(times.as_slice().try_into()?)
-}
-
-/// What every contender is given, and must answer.
-#[derive(Clone, Copy)]
-struct Lap<'a> {
-    runtime: &'a Runtime,
-    arguments: &'a str,
-    expected: &'a str,
-}
-
-impl<'a> Lap<'a> {
-    fn of<T: 'a>(
-        self,
-        call: impl AsyncFn(&str) -> T + 'a,
-        text: fn(&T) -> String,
-    ) -> Contender<'a> {
-        Box::new(move |count| {
-            self.runtime.block_on(async {
-                assert_eq!(text(&call(self.arguments).await), self.expected);
-                let started = Instant::now();
-                for _ in 0..count {
-                    black_box(call(black_box(self.arguments)).await);
-                }
-                started.elapsed()
-            })
-        })
-    }
-}
-
-struct RigWorker(Child);
-
-impl RigWorker {
-    fn start() -> Result<Self> {
-        let program = std::env::current_exe()?.with_file_name("rig-worker");
-        let child = Command::new(program)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn();
-        Ok(Self(
-            child.context("rig-worker is not built; use benches/run")?,
-        ))
-    }
-
-    fn time(&mut self, tool: &str, count: u64, expected: &str) -> Result<Duration> {
-        writeln!(self.0.stdin.as_mut().context("no pipe")?, "{tool} {count}")?;
-        let mut answer = String::new();
-        BufReader::new(self.0.stdout.as_mut().context("no pipe")?).read_line(&mut answer)?;
-        let (nanoseconds, result) = answer.trim_end().split_once(' ').context("no answer")?;
+    let checked = |(time, result): (Duration, String)| {
         assert_eq!(result, expected);
-        Ok(Duration::from_nanos(nanoseconds.parse()?))
+        time
+    };
+    let registry = our_tools::builder().build()?;
+    let mut ours = async |text: &str| registry.call(tool, text).await.unwrap();
+    let mut floor =
+        async |text: &str| finish(serde_json::from_str(text).ok().filter(&is_valid).unwrap());
+    let mut contenders: Vec<Contender<'_>> = vec![
+        Box::new(|count| {
+            let calls = time_calls(count, arguments, &mut ours, |output| output.json().into());
+            checked(runtime.block_on(calls))
+        }),
+        Box::new(|count| {
+            checked(runtime.block_on(time_calls(count, arguments, &mut floor, String::clone)))
+        }),
+    ];
+    for &peer in &NAMES[2..] {
+        let program = match peer {
+            "rig" => "rig-worker",
+            _ => "peer-worker",
+        };
+        let mut worker = Worker::start(program, &[tool, peer]);
+        contenders.push(Box::new(move |count| checked(worker.time_calls(count))));
     }
+    Ok(race(&mut contenders).as_slice().try_into()?)
 }

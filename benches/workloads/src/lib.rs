@@ -1,5 +1,8 @@
 //! The three calls that every contender is timed on: their types, bodies and arguments.
 
+pub mod listed;
+pub mod worker;
+
 use std::sync::LazyLock;
 
 use schemars::JsonSchema;

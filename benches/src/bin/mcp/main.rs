@@ -8,8 +8,6 @@ mod rows;
 mod servers;
 
 use benches::{Contender, Goal, duration, is_chosen, race};
-use nix::sched::{CpuSet, sched_getcpu, sched_setaffinity};
-use nix::unistd::Pid;
 
 use clients::{Client, Era};
 use rows::{Row, Setup};
@@ -21,10 +19,7 @@ const MEMORY_GOAL: Goal = Goal {
 };
 
 fn main() {
-    let mut core = CpuSet::new();
-    core.set(sched_getcpu().unwrap()).unwrap();
-    sched_setaffinity(Pid::from_raw(0), &core).unwrap();
-
+    benches::stay_on_one_core();
     for era in [Era::Legacy, Era::Modern] {
         let mut rows = rows::all();
         rows.retain(|row| is_chosen(&format!("{} {}", era.version(), row.name)));

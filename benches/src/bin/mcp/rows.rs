@@ -63,9 +63,9 @@ pub fn all() -> Vec<Row> {
     let goal = |must, aim| Some(Goal { must, aim });
     #[rustfmt::skip]
     let rows = [
-        ("stdio, small",                stdio,     Setup::Plain,        &small,   goal(9.0, 12.0)),
-        ("stdio, medium",               stdio,     Setup::Plain,        &medium,  goal(6.2, 8.0)),
-        ("stdio, large",                stdio,     Setup::Plain,        &large,   goal(5.2, 8.0)),
+        ("stdio, small",                stdio,     Setup::Plain,        &small,   goal(10.0, 12.0)),
+        ("stdio, medium",               stdio,     Setup::Plain,        &medium,  goal(7.8, 8.0)),
+        ("stdio, large",                stdio,     Setup::Plain,        &large,   goal(6.3, 8.0)),
         ("stdio, small, one at a time", singly,    Setup::Plain,        &small,   None),
         ("stdio, with a context",       stdio,     Setup::Plain,        &context, goal(6.0, 9.0)),
         ("stdio, one hook",             stdio,     Setup::Hook,         &small,   goal(6.0, 9.0)),

@@ -1,4 +1,4 @@
-//! Starting the servers in `programs/`, and watching them from outside.
+//! Starting the servers, and watching them from outside.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

@@ -1,11 +1,11 @@
 //! `cli::main` with its defaults.
 
-mod listed;
 #[path = "../../../our_tools.rs"]
 mod our_tools;
 
 use serde_json::Value;
 use tool_runtime::{CallInfo, Definition, ErrorKind, Hook, Registry, Tool, ToolError};
+use workloads::listed;
 
 struct NoAdministration;
 

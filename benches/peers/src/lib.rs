@@ -11,7 +11,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, Json, RoleServer, ServerHandler, tool, tool_handler, tool_router};
-use workloads::{Add, Invoice, Order, Total};
+use workloads::{Add, Invoice, Order, Total, listed};
 
 #[derive(Clone)]
 pub struct RmcpTools {
@@ -26,6 +26,24 @@ impl Default for RmcpTools {
             counters: Arc::default(),
         }
     }
+}
+
+/// The workloads' tools, or the listed ones if the benchmark asks for those.
+pub fn handler() -> RmcpTools {
+    let mut handler = RmcpTools::default();
+    if let Some(tools) = listed::tools() {
+        let template = std::mem::take(&mut handler.router)
+            .into_iter()
+            .next()
+            .unwrap();
+        for (name, schema) in tools {
+            let mut route = template.clone();
+            route.attr =
+                rmcp::model::Tool::new(name, listed::DESCRIPTION, rmcp::model::object(schema));
+            handler.router.add_route(route);
+        }
+    }
+    handler
 }
 
 #[tool_router]

@@ -1,7 +1,5 @@
 //! rmcp at its best on HTTP: one shared handler, no sessions, JSON responses, a current-thread runtime.
 
-mod rmcp_handler;
-
 use std::sync::Arc;
 
 use axum::serve::ListenerExt;
@@ -10,7 +8,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    let tools = Arc::new(rmcp_handler::handler());
+    let tools = Arc::new(peers::handler());
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true);

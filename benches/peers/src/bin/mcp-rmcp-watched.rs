@@ -1,18 +1,14 @@
 //! rmcp on stdio, with a hook or a log written by hand. The log is one event for each call, which
 //! costs less than a span, and rmcp's own events are off.
 
-#[path = "../../../rmcp_tools.rs"]
-mod rmcp_tools;
-
 use std::time::Instant;
 
+use peers::RmcpTools;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, ServerConfig};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
-
-use rmcp_tools::RmcpTools;
 
 struct Watched {
     tools: RmcpTools,
