@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
 /// One entry of a conversation, in a provider's form.
 ///
@@ -22,7 +22,7 @@ impl Message {
 
 impl From<Value> for Message {
     fn from(value: Value) -> Self {
-        Self::verbatim(value.to_string())
+        Self(to_raw_value(&value).expect("any value can be JSON"))
     }
 }
 

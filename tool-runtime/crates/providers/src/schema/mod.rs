@@ -67,8 +67,9 @@ pub(super) fn rewrite(original: &Value, subset: Option<Subset>) -> (Value, Vec<L
     for dropped in tool_runtime_schema::upgrade(&mut valid) {
         losses.add(Severity::Weakened, "", dropped.to_string());
     }
-    let mut references = References::new(&valid);
-    let root = plain_root(&valid, &mut references, &mut losses);
+    let targets = reference_targets(&valid);
+    let mut references = References::new(&targets);
+    let root = plain_root(valid, &mut references, &mut losses);
     let schema = match subset {
         Some(subset) => restrict::to_subset(root, &mut references, subset, &mut losses),
         None => {
@@ -123,7 +124,7 @@ pub(super) fn child_path(path: &str, name: &str) -> String {
 
 /// Providers fail a whole request over one root that is not a plain object, so the properties of a
 /// root's alternatives are offered side by side and the choice between them is described.
-fn plain_root(original: &Value, references: &mut References<'_>, losses: &mut Losses) -> Schema {
+fn plain_root(original: Value, references: &mut References<'_>, losses: &mut Losses) -> Schema {
     let mut resolved = |schema: Value| {
         let mut schema = shapes::to_schema(schema);
         let target = schema
@@ -135,7 +136,7 @@ fn plain_root(original: &Value, references: &mut References<'_>, losses: &mut Lo
         }
         schema
     };
-    let mut root = resolved(original.clone());
+    let mut root = resolved(original);
     root.remove("$schema");
     for part in shapes::take_list(&mut root, "allOf").unwrap_or_default() {
         for (keyword, value) in tool_runtime_schema::merge(&mut root, resolved(part)) {
@@ -183,7 +184,7 @@ fn complete(schema: &mut Schema) {
 /// One `$ref` to nothing fails a whole request. An imported schema may come with one, and a
 /// rewrite may have moved the target.
 fn drop_dangling_references(root: &mut Value, losses: &mut Losses) {
-    let targets = root.clone();
+    let targets = reference_targets(root);
     let references = References::new(&targets);
     edit_all(root, "", &mut |schema, _| {
         if let Some(reference) = schema.get("$ref").and_then(Value::as_str)
@@ -193,6 +194,15 @@ fn drop_dangling_references(root: &mut Value, losses: &mut Losses) {
             schema.remove("$ref");
         }
     });
+}
+
+/// A copy of `schema` to look its references up in while it is being changed. Most have none.
+fn reference_targets(schema: &Value) -> Value {
+    let mut parts = tool_runtime_schema::descendants(schema).into_iter();
+    match parts.any(|part| part.get("$ref").is_some()) {
+        true => schema.clone(),
+        false => Value::Null,
+    }
 }
 
 /// Edits a schema and those inside it, with `true` spelled as `{}`.

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 use super::replay::{self, array, edited, is_blank};
 use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
-use super::{at, echoed, is_array, text_at, text_or_blocks, with_result_fields};
+use super::{at, echoed, is_array, object, text_at, text_or_blocks, with_result_fields};
 
 pub(crate) struct Anthropic;
 
 impl Wire for Anthropic {
     fn declare(&self, name: &str, description: &str, schema: Value, strict: bool) -> Value {
-        let mut tool = json!({ "name": name, "description": description, "input_schema": schema });
+        let mut tool = json!({ "name": name, "description": description });
+        tool["input_schema"] = schema;
         if strict {
             tool["strict"] = true.into();
         }
@@ -89,15 +90,15 @@ impl Wire for Anthropic {
             }),
         };
         let result = |call: &ToolCall| {
-            let content = text_or_blocks(call, block);
-            let mut result =
-                json!({ "type": "tool_result", "tool_use_id": call.id(), "content": content });
+            let mut result = json!({ "type": "tool_result", "tool_use_id": call.id() });
+            result["content"] = text_or_blocks(call, block);
             if call.result().is_err() {
                 result["is_error"] = true.into();
             }
             with_result_fields(result, call)
         };
-        vec![json!({ "role": "user", "content": calls.iter().map(result).collect::<Value>() })]
+        let content = calls.iter().map(result).collect();
+        vec![object([("role", "user".into()), ("content", content)])]
     }
 }
 

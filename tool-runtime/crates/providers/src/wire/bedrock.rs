@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::replay::{self, array, edited, is_blank};
 use super::{IMAGE_TYPES, Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
-use super::{at, is_array, parts, text_at};
+use super::{at, is_array, object, parts, text_at};
 
 pub(crate) struct Bedrock;
 
@@ -14,9 +14,9 @@ impl Wire for Bedrock {
     }
 
     fn declare(&self, name: &str, description: &str, schema: Value, _strict: bool) -> Value {
-        let spec =
-            json!({ "name": name, "description": description, "inputSchema": { "json": schema } });
-        json!({ "toolSpec": spec })
+        let mut spec = json!({ "name": name, "description": description });
+        spec["inputSchema"] = object([("json", schema)]);
+        object([("toolSpec", spec)])
     }
 
     fn user_message(&self, text: &str) -> Value {
@@ -89,14 +89,15 @@ impl Wire for Bedrock {
             }
         };
         let result = |call: &ToolCall| {
-            let content: Value = parts(call, image_types).into_iter().map(block).collect();
-            let mut result = json!({ "toolUseId": call.id(), "content": content });
+            let content = parts(call, image_types).into_iter().map(block).collect();
+            let mut result = object([("toolUseId", call.id().into()), ("content", content)]);
             if takes_more && call.result().is_err() {
                 result["status"] = "error".into();
             }
-            json!({ "toolResult": result })
+            object([("toolResult", result)])
         };
-        vec![json!({ "role": "user", "content": calls.iter().map(result).collect::<Value>() })]
+        let content = calls.iter().map(result).collect();
+        vec![object([("role", "user".into()), ("content", content)])]
     }
 }
 

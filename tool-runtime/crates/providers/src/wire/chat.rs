@@ -6,18 +6,18 @@ use serde_json::{Value, json};
 
 use super::replay::{self, array, edited, is_blank, quoted};
 use super::{Json, Message, Requested, Response, Stop, ToolCall, Wire};
-use super::{at, joined, parts, text_at, with_result_fields};
+use super::{at, joined, object, parts, text_at, with_result_fields};
 
 pub(crate) struct Chat;
 
 impl Wire for Chat {
     fn declare(&self, name: &str, description: &str, schema: Value, strict: bool) -> Value {
-        let mut function =
-            json!({ "name": name, "description": description, "parameters": schema });
+        let mut function = json!({ "name": name, "description": description });
+        function["parameters"] = schema;
         if strict {
             function["strict"] = true.into();
         }
-        json!({ "type": "function", "function": function })
+        object([("type", "function".into()), ("function", function)])
     }
 
     fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str> {

@@ -6,7 +6,7 @@ use tool_runtime_core::json::{Document, Node};
 
 use super::replay::{self, array, edited, quoted};
 use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
-use super::{at, is_array, is_true, joined, parts, text_at};
+use super::{at, is_array, is_true, joined, object, parts, text_at};
 
 pub(crate) struct Gemini;
 
@@ -20,11 +20,13 @@ impl Wire for Gemini {
     }
 
     fn tools(&self, declarations: Vec<Value>) -> Vec<Value> {
-        vec![json!({ "functionDeclarations": declarations })]
+        vec![object([("functionDeclarations", declarations.into())])]
     }
 
     fn declare(&self, name: &str, description: &str, schema: Value, _strict: bool) -> Value {
-        json!({ "name": name, "description": description, "parametersJsonSchema": schema })
+        let mut function = json!({ "name": name, "description": description });
+        function["parametersJsonSchema"] = schema;
+        function
     }
 
     fn user_message(&self, text: &str) -> Value {
@@ -78,7 +80,8 @@ impl Wire for Gemini {
     }
 
     fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
-        vec![json!({ "role": "user", "parts": calls.iter().map(result).collect::<Value>() })]
+        let parts = calls.iter().map(result).collect();
+        vec![object([("role", "user".into()), ("parts", parts)])]
     }
 }
 
@@ -102,11 +105,15 @@ fn result(call: &ToolCall) -> Value {
     let parts = parts(call, IMAGE_TYPES);
     let response = match call.result() {
         Ok(output) => {
-            json!({ "output": structured(output).unwrap_or_else(|| joined(&parts).into()) })
+            let output = structured(output).unwrap_or_else(|| joined(&parts).into());
+            object([("output", output)])
         }
         Err(error) => json!({ "error": error.to_string() }),
     };
-    let mut result = json!({ "name": call.declared_name(), "response": response });
+    let mut result = object([
+        ("name", call.declared_name().into()),
+        ("response", response),
+    ]);
     if let Some(id) = call.id() {
         result["id"] = id.into();
     }
@@ -120,7 +127,7 @@ fn result(call: &ToolCall) -> Value {
     if !images.is_empty() {
         result["parts"] = images.into();
     }
-    json!({ "functionResponse": result })
+    object([("functionResponse", result)])
 }
 
 /// The result as JSON, if it is nothing else and Gemini would read it faithfully.

@@ -105,6 +105,11 @@ pub(super) struct Requested<'a> {
     pub result_fields: Map<String, Value>,
 }
 
+/// An object that takes its members over. `json!` would copy them.
+fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
+    members.into_iter().collect()
+}
+
 /// The member `key` of `call`, if it has one, for its result to repeat.
 fn echoed(call: Json<'_>, key: &str) -> Map<String, Value> {
     let value = at(call, &[key]).and_then(|value| value.to_exact_value().ok());

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use serde_json::{Map, Value};
-use tool_runtime_core::json::Json;
+use tool_runtime_core::json::{Json, write_string};
 use tool_runtime_core::{Input, Limits, Reading};
 
 const MAX_NAME_LENGTH: usize = 64;
@@ -13,14 +13,21 @@ const MAX_NAME_LENGTH: usize = 64;
 pub(super) fn edited(object: Json<'_>, changes: &[(&str, Option<String>)]) -> String {
     let change = |key: &str| changes.iter().find(|(changed, _)| *changed == key);
     let kept = object.members().map(|(key, value)| match change(key) {
-        Some((_, replacement)) => (key, replacement.clone()),
-        None => (key, Some(value.to_string())),
+        Some((_, replacement)) => (key, replacement.as_deref().map(Cow::from)),
+        None => (key, Some(value.to_string().into())),
     });
     let added = changes.iter().filter(|(key, _)| object.get(key).is_none());
-    let members = kept
-        .chain(added.cloned())
-        .filter_map(|(key, value)| Some(format!("{}:{}", quoted(key), value?)));
-    format!("{{{}}}", members.collect::<Vec<_>>().join(","))
+    let added = added.map(|(key, value)| (*key, value.as_deref().map(Cow::from)));
+    let mut json = String::with_capacity(256);
+    json.push('{');
+    for (key, value) in kept.chain(added) {
+        if let Some(value) = value {
+            json.push_str(if json.len() > 1 { "," } else { "" });
+            write_string(key, |part| json.push_str(part));
+            json.extend([":", &value]);
+        }
+    }
+    json + "}"
 }
 
 pub(super) fn array(items: &[String]) -> String {
@@ -28,7 +35,7 @@ pub(super) fn array(items: &[String]) -> String {
 }
 
 pub(super) fn quoted(text: &str) -> String {
-    Value::from(text).to_string()
+    serde_json::to_string(text).expect("any string can be JSON")
 }
 
 /// A call's name as a JSON string. A model can make up a name that no request may hold.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::replay::{self, edited};
 use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
-use super::{at, echoed, is_array, text_at, text_or_blocks, with_result_fields};
+use super::{at, echoed, is_array, object, text_at, text_or_blocks, with_result_fields};
 
 pub(crate) struct Responses;
 
@@ -15,13 +15,13 @@ impl Wire for Responses {
 
     // Left out, `strict` is tried and silently given up, so it is always stated.
     fn declare(&self, name: &str, description: &str, schema: Value, strict: bool) -> Value {
-        json!({
-            "type": "function",
-            "name": name,
-            "description": description,
-            "parameters": schema,
-            "strict": strict,
-        })
+        object([
+            ("type", "function".into()),
+            ("name", name.into()),
+            ("description", description.into()),
+            ("parameters", schema),
+            ("strict", strict.into()),
+        ])
     }
 
     fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str> {
@@ -87,9 +87,8 @@ impl Wire for Responses {
             }
         };
         let result = |call: &ToolCall| {
-            let output = text_or_blocks(call, block);
-            let result =
-                json!({ "type": "function_call_output", "call_id": call.id(), "output": output });
+            let mut result = json!({ "type": "function_call_output", "call_id": call.id() });
+            result["output"] = text_or_blocks(call, block);
             with_result_fields(result, call)
         };
         calls.iter().map(result).collect()
