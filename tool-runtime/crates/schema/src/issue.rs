@@ -28,7 +28,7 @@ impl Issue {
     /// failure, so that valid input never pays for them.
     pub fn nest_under(&mut self, segment: &str) {
         let segment = pointer_segment(segment);
-        self.path = format!("/{}{}", excerpt(&segment, 200), self.path);
+        self.path = ["/", &excerpt(&segment, 200), &self.path].concat();
     }
 }
 

@@ -1,7 +1,7 @@
 //! `anyOf` and `oneOf`: finding the branch that was meant.
 
 use super::convert::{only, same_letters, same_words};
-use super::likeness::likeness;
+use super::likeness::nearest_rules;
 use super::{Walk, wording};
 use crate::json::Node;
 use crate::rule::{RuleId, Tag};
@@ -96,13 +96,7 @@ impl Walk<'_, '_> {
             return false;
         }
         // The faults within one branch say more than "no alternative matches".
-        let scores: Vec<_> = candidates
-            .iter()
-            .map(|&id| likeness(self.rules, id, self.document, given))
-            .collect();
-        let best = scores.iter().copied().fold(0.0, f64::max);
-        let scored = candidates.iter().zip(&scores);
-        let mut closest = scored.filter_map(|(&id, &score)| (score == best).then_some(id));
+        let mut closest = nearest_rules(self.rules, candidates, self.document, given).into_iter();
         // Branches that would be described alike are not worth listing.
         let outline = |id| wording::expected(self.rules, id);
         match closest.next() {
