@@ -38,160 +38,145 @@ pub(super) fn parse(
     }
     let mut parser = Parser {
         text,
-        at: 0,
         offset,
         source_len,
         arena,
         pending: PENDING.take(),
         levels_left: max_nesting.min(MAX_NESTING),
+        fault: (Fault::CutOff, 0),
     };
     let parsed = parser.document();
-    let Parser {
-        mut pending, at, ..
-    } = parser;
+    let (mut pending, (fault, at)) = (parser.pending, parser.fault);
     if pending.capacity() <= 4096 {
         pending.clear();
         PENDING.set(pending);
     }
-    parsed.map_err(|fault| SyntaxError::at(fault, text, at))
+    parsed.ok_or_else(|| SyntaxError::at(fault, text, at))
 }
 
+/// Each step takes the position to read from, and gives the position after what it read, or `None`
+/// once it has noted a fault. That keeps the position in a register.
 struct Parser<'a> {
     text: &'a str,
-    at: usize,
     offset: usize,
     source_len: usize,
     arena: &'a mut Arena,
     pending: Vec<Node>,
     levels_left: usize,
+    fault: (Fault, usize),
 }
 
 impl Parser<'_> {
-    fn document(&mut self) -> Result<Node, Fault> {
-        self.value()?;
-        self.next_token();
-        match self.pending.pop() {
-            Some(root) if self.at == self.text.len() => Ok(root),
-            _ => Err(Fault::Trailing),
+    fn document(&mut self) -> Option<Node> {
+        let end = self.value(self.text.as_bytes(), 0)?;
+        match token(self.text.as_bytes(), end) {
+            (at, _) if at == self.text.len() => self.pending.pop(),
+            (at, _) => self.fail(Fault::Trailing, at),
         }
     }
 
-    /// The current byte, or zero at the end, which no rule accepts.
-    #[inline(always)]
-    fn peek(&self) -> u8 {
-        self.text.as_bytes().get(self.at).copied().unwrap_or(0)
+    #[cold]
+    fn fail<T>(&mut self, fault: Fault, at: usize) -> Option<T> {
+        self.fault = (fault, at);
+        None
     }
 
     #[inline(always)]
-    fn next_token(&mut self) -> u8 {
-        loop {
-            let byte = self.peek();
-            if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
-                return byte;
-            }
-            self.at += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn span_from(&self, start: usize) -> Span {
-        Span::new(self.offset + start..self.offset + self.at)
+    fn span(&self, start: usize, end: usize) -> Span {
+        Span::new(self.offset + start..self.offset + end)
     }
 
     /// Reads one value onto `pending`.
     #[inline(always)]
-    fn value(&mut self) -> Result<(), Fault> {
-        let node = match self.next_token() {
-            b'"' => Node::Text(self.string()?),
-            b'0'..=b'9' | b'-' => self.number()?,
-            b'{' => Node::Object(self.object()?),
-            b'[' => Node::Array(self.array()?),
-            b't' => self.word("true", Node::True)?,
-            b'f' => self.word("false", Node::False)?,
-            b'n' => self.word("null", Node::Null)?,
-            _ => return Err(Fault::Value),
-        };
-        self.pending.push(node);
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn word(&mut self, word: &str, node: Node) -> Result<Node, Fault> {
-        let rest = &self.text.as_bytes()[self.at..];
-        if rest.starts_with(word.as_bytes()) {
-            self.at += word.len();
-            Ok(node)
-        } else if word.as_bytes().starts_with(rest) {
-            Err(Fault::CutOff)
-        } else {
-            Err(Fault::Value)
+    fn value(&mut self, bytes: &[u8], at: usize) -> Option<usize> {
+        let (at, first) = token(bytes, at);
+        match first {
+            b'"' => self.string(bytes, at, || ()),
+            b'0'..=b'9' | b'-' => self.number(bytes, at),
+            b'{' => self.object(bytes, at),
+            b'[' => self.array(bytes, at),
+            b't' => self.word(bytes, at, "true", Node::True),
+            b'f' => self.word(bytes, at, "false", Node::False),
+            b'n' => self.word(bytes, at, "null", Node::Null),
+            _ => self.fail(Fault::Value, at),
         }
     }
 
-    fn array(&mut self) -> Result<Span, Fault> {
-        self.container(b']', Self::value)
+    #[inline(always)]
+    fn word(&mut self, bytes: &[u8], at: usize, word: &str, node: Node) -> Option<usize> {
+        if bytes[at..].starts_with(word.as_bytes()) {
+            self.pending.push(node);
+            Some(at + word.len())
+        } else if word.as_bytes().starts_with(&bytes[at..]) {
+            self.fail(Fault::CutOff, at)
+        } else {
+            self.fail(Fault::Value, at)
+        }
     }
 
-    fn object(&mut self) -> Result<Span, Fault> {
+    fn array(&mut self, bytes: &[u8], at: usize) -> Option<usize> {
+        let (items, end) = self.children(bytes, at, b']', |parser, at| parser.value(bytes, at))?;
+        self.pending.push(Node::Array(items));
+        Some(end)
+    }
+
+    fn object(&mut self, bytes: &[u8], at: usize) -> Option<usize> {
         // One bit for each key's length and ends: most objects are cleared without comparing.
         let (mut seen, mut may_repeat) = (0_u64, false);
-        let members = self.container(b'}', |parser| {
-            if parser.next_token() != b'"' {
-                return Err(Fault::Key);
+        let (members, end) = self.children(bytes, at, b'}', |parser, at| {
+            let (start, quote) = token(bytes, at);
+            if quote != b'"' {
+                return parser.fail(Fault::Key, start);
             }
-            let key = parser.string()?;
-            let bit = 1
-                << match *parser.bytes(key) {
-                    [first, .., last] => {
-                        (key.len() * 11 + usize::from(first) * 5 + usize::from(last)) % 64
-                    }
-                    [only] => usize::from(only) % 64,
-                    [] => 0,
-                };
+            let end = parser.string(bytes, start, || may_repeat = true)?;
+            let [first, last] = [start + 1, end - 2].map(|at| usize::from(byte(bytes, at)));
+            let bit = 1 << (((end - start) * 3 + first * 5 + last) % 64);
             may_repeat |= seen & bit != 0;
             seen |= bit;
-            parser.pending.push(Node::Text(key));
-            if parser.next_token() != b':' {
-                return Err(Fault::Colon);
+            match token(bytes, end) {
+                (at, b':') => parser.value(bytes, at + 1),
+                (at, _) => parser.fail(Fault::Colon, at),
             }
-            parser.at += 1;
-            parser.value()
         })?;
         if may_repeat && self.repeats_a_key(members) {
             self.arena.has_duplicate_keys = true;
         }
-        Ok(members)
+        self.pending.push(Node::Object(members));
+        Some(end)
     }
 
+    /// Reads from an opening bracket to `close`, and moves what was between them to the arena.
     #[inline(always)]
-    fn container(
+    fn children(
         &mut self,
+        bytes: &[u8],
+        open: usize,
         close: u8,
-        mut child: impl FnMut(&mut Self) -> Result<(), Fault>,
-    ) -> Result<Span, Fault> {
-        self.levels_left = self.levels_left.checked_sub(1).ok_or(Fault::TooDeep)?;
-        let first = self.pending.len();
-        self.at += 1;
-        if self.next_token() != close {
-            loop {
-                child(self)?;
-                match self.next_token() {
-                    b',' => self.at += 1,
-                    byte if byte == close => break,
-                    _ => return Err(Fault::Comma),
-                }
-            }
+        mut child: impl FnMut(&mut Self, usize) -> Option<usize>,
+    ) -> Option<(Span, usize)> {
+        if self.levels_left == 0 {
+            return self.fail(Fault::TooDeep, open);
         }
-        self.at += 1;
+        self.levels_left -= 1;
+        let first = self.pending.len();
+        let (mut at, next) = token(bytes, open + 1);
+        if next != close {
+            at = loop {
+                match token(bytes, child(self, at)?) {
+                    (comma, b',') => at = comma + 1,
+                    (end, next) if next == close => break end,
+                    (end, _) => return self.fail(Fault::Comma, end),
+                }
+            };
+        }
         self.levels_left += 1;
         let start = self.arena.nodes.len();
         self.arena.nodes.extend_from_slice(&self.pending[first..]);
         self.pending.truncate(first);
-        Ok(Span::new(start..self.arena.nodes.len()))
+        Some((Span::new(start..self.arena.nodes.len()), at + 1))
     }
 
     /// The bytes of a string that this parser has read.
-    #[inline(always)]
     fn bytes(&self, span: Span) -> &[u8] {
         let start = span.range().start;
         let from = if start < self.offset + self.text.len() {
@@ -202,6 +187,7 @@ impl Parser<'_> {
         &from[..span.len()]
     }
 
+    #[inline(never)]
     fn repeats_a_key(&self, members: Span) -> bool {
         let nodes = self.arena.nodes[members.range()].iter().step_by(2);
         let mut keys = nodes.filter_map(|node| match node {
@@ -225,117 +211,142 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn number(&mut self) -> Result<Node, Fault> {
-        let start = self.at;
-        let negative = self.peek() == b'-';
-        self.at += usize::from(negative);
-        let leading_zero = self.peek() == b'0';
-        let (magnitude, digits) = self.digits()?;
-        if leading_zero && digits > 1 {
-            self.at = start;
-            return Err(Fault::Number);
+    fn number(&mut self, bytes: &[u8], start: usize) -> Option<usize> {
+        let is_negative = byte(bytes, start) == b'-';
+        let first = start + usize::from(is_negative);
+        let (magnitude, end) = self.digits(bytes, first)?;
+        let has_leading_zero = byte(bytes, first) == b'0';
+        if has_leading_zero && end - first > 1 {
+            return self.fail(Fault::Number, start);
         }
-        let whole_end = self.at;
-        if self.peek() == b'.' {
-            self.at += 1;
-            self.digits()?;
+        let is_plain = end - first <= 18 && !(is_negative && has_leading_zero);
+        if !is_plain || matches!(byte(bytes, end), b'.' | b'e' | b'E') {
+            return self.rest_of_number(bytes, start, end);
         }
-        if matches!(self.peek(), b'e' | b'E') {
-            self.at += 1;
-            self.at += usize::from(matches!(self.peek(), b'+' | b'-'));
-            self.digits()?;
-        }
-        let plain = self.at == whole_end && digits <= 18 && !(negative && leading_zero);
-        Ok(match plain {
-            true if negative => Node::Int(-magnitude),
-            true => Node::Int(magnitude),
-            false => Node::Number(self.span_from(start)),
-        })
+        let value = if is_negative { -magnitude } else { magnitude };
+        self.pending.push(Node::Int(value));
+        Some(end)
     }
 
-    /// One or more digits: their value, which is right up to 18 of them, and their count.
+    /// Reads the fraction and exponent, if any, of a number that is not a plain integer.
+    #[inline(never)]
+    fn rest_of_number(&mut self, bytes: &[u8], start: usize, mut at: usize) -> Option<usize> {
+        if byte(bytes, at) == b'.' {
+            (_, at) = self.digits(bytes, at + 1)?;
+        }
+        if matches!(byte(bytes, at), b'e' | b'E') {
+            let has_sign = matches!(byte(bytes, at + 1), b'+' | b'-');
+            (_, at) = self.digits(bytes, at + 1 + usize::from(has_sign))?;
+        }
+        self.pending.push(Node::Number(self.span(start, at)));
+        Some(at)
+    }
+
+    /// One or more digits: their value, which is right up to 18 of them, and their end.
     #[inline(always)]
-    fn digits(&mut self) -> Result<(i64, usize), Fault> {
-        let (start, mut value) = (self.at, 0_i64);
-        while let digit @ b'0'..=b'9' = self.peek() {
+    fn digits(&mut self, bytes: &[u8], start: usize) -> Option<(i64, usize)> {
+        let (mut value, mut at) = (0_i64, start);
+        while let digit @ b'0'..=b'9' = byte(bytes, at) {
             value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
-            self.at += 1;
+            at += 1;
         }
-        match self.at - start {
-            0 => Err(Fault::Number),
-            count => Ok((value, count)),
+        match at == start {
+            true => self.fail(Fault::Number, at),
+            false => Some((value, at)),
         }
     }
 
     #[inline(always)]
-    fn string(&mut self) -> Result<Span, Fault> {
-        let start = self.at + 1;
-        self.at = end_of_plain_text(self.text.as_bytes(), start);
-        if self.peek() != b'"' {
-            return self.escaped_string(start);
+    fn string(&mut self, bytes: &[u8], quote: usize, if_escaped: impl FnOnce()) -> Option<usize> {
+        let end = end_of_plain_text(bytes, quote + 1);
+        if byte(bytes, end) != b'"' {
+            if_escaped();
+            return self.escaped_string(quote + 1, end);
         }
-        let span = self.span_from(start);
-        self.at += 1;
-        Ok(span)
+        self.pending.push(Node::Text(self.span(quote + 1, end)));
+        Some(end + 1)
     }
 
     #[inline(never)]
-    fn escaped_string(&mut self, mut plain_start: usize) -> Result<Span, Fault> {
-        let start = self.source_len + self.arena.text.len();
+    fn escaped_string(&mut self, mut plain_start: usize, mut at: usize) -> Option<usize> {
+        let (start, bytes) = (
+            self.source_len + self.arena.text.len(),
+            self.text.as_bytes(),
+        );
         loop {
-            self.arena.text.push_str(&self.text[plain_start..self.at]);
-            match self.peek() {
+            self.arena.text.push_str(&self.text[plain_start..at]);
+            let (character, end) = match byte(bytes, at) {
                 b'"' => break,
-                b'\\' => {
-                    let character = self.escape()?;
-                    self.arena.text.push(character);
-                }
-                _ => return Err(Fault::Control),
-            }
-            plain_start = self.at;
-            self.at = end_of_plain_text(self.text.as_bytes(), plain_start);
+                b'\\' => self.escape(at + 1)?,
+                _ => return self.fail(Fault::Control, at),
+            };
+            self.arena.text.push(character);
+            (plain_start, at) = (end, end_of_plain_text(bytes, end));
         }
-        self.at += 1;
-        Ok(Span::new(start..self.source_len + self.arena.text.len()))
+        let text = Span::new(start..self.source_len + self.arena.text.len());
+        self.pending.push(Node::Text(text));
+        Some(at + 1)
     }
 
-    fn escape(&mut self) -> Result<char, Fault> {
-        self.at += 1;
-        let character = match self.peek() {
-            byte @ (b'"' | b'\\' | b'/') => char::from(byte),
+    /// Reads what follows a backslash.
+    fn escape(&mut self, at: usize) -> Option<(char, usize)> {
+        let character = match byte(self.text.as_bytes(), at) {
+            same @ (b'"' | b'\\' | b'/') => char::from(same),
             b'b' => '\u{8}',
             b'f' => '\u{c}',
             b'n' => '\n',
             b'r' => '\r',
             b't' => '\t',
-            b'u' => return self.unicode_escape(),
-            _ => return Err(Fault::Escape),
+            b'u' => return self.unicode_escape(at),
+            _ => return self.fail(Fault::Escape, at),
         };
-        self.at += 1;
-        Ok(character)
+        Some((character, at + 1))
     }
 
     /// Reads `uXXXX`, and the second half if it begins a surrogate pair.
-    fn unicode_escape(&mut self) -> Result<char, Fault> {
-        let mut units = [self.code_unit()?, 0];
-        if (0xD800..0xDC00).contains(&units[0]) && self.text[self.at..].starts_with("\\u") {
-            self.at += 1;
-            units[1] = self.code_unit()?;
+    fn unicode_escape(&mut self, at: usize) -> Option<(char, usize)> {
+        let (mut units, mut end) = ([self.code_unit(at + 1)?, 0], at + 5);
+        if (0xD800..0xDC00).contains(&units[0]) && self.text[end..].starts_with("\\u") {
+            (units[1], end) = (self.code_unit(end + 2)?, end + 6);
         }
-        let decoded = char::decode_utf16(units).next();
-        decoded.and_then(Result::ok).ok_or(Fault::Escape)
+        match char::decode_utf16(units).next() {
+            Some(Ok(character)) => Some((character, end)),
+            _ => self.fail(Fault::Escape, end),
+        }
     }
 
-    fn code_unit(&mut self) -> Result<u16, Fault> {
-        let mut unit = 0;
-        for _ in 0..4 {
-            self.at += 1;
-            let digit = char::from(self.peek()).to_digit(16).ok_or(Fault::Escape)?;
-            unit = unit << 4 | digit as u16;
-        }
-        self.at += 1;
-        Ok(unit)
+    fn code_unit(&mut self, start: usize) -> Option<u16> {
+        (start..start + 4).try_fold(0, |unit, at| {
+            match char::from(byte(self.text.as_bytes(), at)).to_digit(16) {
+                Some(digit) => Some(unit << 4 | digit as u16),
+                None => self.fail(Fault::Escape, at),
+            }
+        })
     }
+}
+
+/// The byte at `at`, or zero past the end, which no rule accepts.
+#[inline(always)]
+fn byte(bytes: &[u8], at: usize) -> u8 {
+    bytes.get(at).copied().unwrap_or(0)
+}
+
+/// The position and value of the first byte from `at` on that is not white space.
+#[inline(always)]
+fn token(bytes: &[u8], at: usize) -> (usize, u8) {
+    match byte(bytes, at) {
+        first if first > b' ' => (at, first),
+        _ => token_after_space(bytes, at),
+    }
+}
+
+/// Out of line, since a loop at every token slows the parser even where it never runs.
+#[inline(never)]
+fn token_after_space(bytes: &[u8], mut at: usize) -> (usize, u8) {
+    while matches!(byte(bytes, at), b' ' | b'\n' | b'\r' | b'\t') {
+        at += 1;
+    }
+    (at, byte(bytes, at))
 }
 
 /// The position of the first quote, backslash or control character, or the end.
@@ -353,8 +364,12 @@ pub(super) fn end_of_plain_text(bytes: &[u8], mut at: usize) -> usize {
             found => return at + found.trailing_zeros() as usize / 8,
         }
     }
-    while matches!(bytes.get(at), Some(&byte) if byte >= b' ' && byte != b'"' && byte != b'\\') {
-        at += 1;
-    }
-    at
+    let rest = bytes.get(at..).unwrap_or_default();
+    at + short_plain_length(rest)
+}
+
+#[inline(never)]
+fn short_plain_length(bytes: &[u8]) -> usize {
+    let is_plain = |byte: &&u8| **byte >= b' ' && !matches!(byte, b'"' | b'\\');
+    bytes.iter().take_while(is_plain).count()
 }
