@@ -2,7 +2,7 @@
 
 use tracing::Level;
 use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::fmt::format::{FmtSpan, Format};
 use tracing_subscriber::prelude::*;
 
 /// Does nothing if the program has a subscriber of its own.
@@ -18,7 +18,10 @@ pub(super) fn to_standard_error(level: Level) {
         .with_writer(std::io::stderr)
         // Another crate may turn colours on, and hosts keep this output in files.
         .with_ansi(false)
-        .with_span_events(FmtSpan::CLOSE);
+        .with_span_events(FmtSpan::CLOSE)
+        // A call's span has its duration, so the layer's timings go. A new format keeps the timestamps.
+        .without_time()
+        .event_format(Format::default());
     let _ = tracing_subscriber::registry()
         .with(targets)
         .with(lines)

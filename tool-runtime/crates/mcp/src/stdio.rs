@@ -5,7 +5,7 @@
 //! send. A client that stops reading stalls both, so nothing piles up.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -139,10 +139,7 @@ impl Pipes {
                     });
                 }
             }
-            let unread = input.buffer();
-            if replies.len() >= BUFFER_BYTES
-                || !(unread.ends_with(b"\n") || unread.contains(&b'\n'))
-            {
+            if replies.len() >= BUFFER_BYTES || memchr::memrchr(b'\n', input.buffer()).is_none() {
                 self.flush(&replies)?;
                 replies.clear();
                 replies.shrink_to(16 * BUFFER_BYTES);
@@ -179,12 +176,23 @@ impl Pipes {
     }
 }
 
-/// A line with its end, or the first `max_bytes + 1` of it. Empty at the end of the input.
+/// A line with its end, or a start of it that is longer than `max_bytes`. Empty at the end of the
+/// input. `read_until` would take several times as long to find the end.
 fn read_line(input: &mut impl BufRead, max_bytes: usize) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
-    input
-        .take((max_bytes as u64).saturating_add(1))
-        .read_until(b'\n', &mut line)?;
+    while !line.ends_with(b"\n") && line.len() <= max_bytes {
+        let unread = match input.fill_buf() {
+            Ok([]) => break,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            unread => unread?,
+        };
+        let length = memchr::memchr(b'\n', unread).map_or(unread.len(), |end| end + 1);
+        match line.is_empty() {
+            true => line = unread[..length].to_vec(),
+            false => line.extend_from_slice(&unread[..length]),
+        }
+        input.consume(length);
+    }
     Ok(line)
 }
 

@@ -178,7 +178,10 @@ impl UriTemplate {
         let Some(last) = self.path.len().checked_sub(1) else {
             return rest.is_empty().then(Vec::new);
         };
-        rest = rest.strip_suffix(self.literals.last()?.as_str())?;
+        // Comparing with an empty `String`, whose pointer dangles, is slow on some processors.
+        if let Some(ending) = self.literals.last().filter(|ending| !ending.is_empty()) {
+            rest = rest.strip_suffix(ending.as_str())?;
+        }
         let middle = self.reserved.unwrap_or(last);
         let names = self.path.iter().map(String::as_str);
         let mut variables: Variables<'a> = names.map(|name| (name, "".into())).collect();

@@ -1,10 +1,9 @@
 //! Stores everything that a call wrote, in one transaction.
 
-use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::state::{self, Stored, Write};
+use super::state::{self, ByKey, Stored, Write};
 use super::{ToolContext, artifacts};
 use crate::error::{ErrorKind, ToolError};
 use crate::output::{Actions, StateValue};
@@ -74,7 +73,8 @@ impl ToolContext {
         let mut scratch = Vec::new();
         for (key, write) in temporary {
             let stored = self.store.scratch().get(&key).await?;
-            scratch.push(change(key, write.apply(stored)?).expiring_in(TEMP_LIFETIME));
+            let value = write.apply(&key.name, stored)?;
+            scratch.push(change(*key, value).expiring_in(TEMP_LIFETIME));
         }
         if is_stored {
             let commit = Commit {
@@ -120,7 +120,7 @@ impl ToolContext {
             memories,
             ..
         } = &**self.staged;
-        !(state.writes.keys().all(state::is_temporary)
+        !(state.writes.keys().all(|key| state::is_temporary(key))
             && artifacts.is_empty()
             && memories.is_empty())
     }
@@ -133,8 +133,8 @@ impl ToolContext {
 }
 
 struct Commit {
-    relied_on: BTreeMap<Key, Stored>,
-    writes: BTreeMap<Key, Write>,
+    relied_on: ByKey<Stored>,
+    writes: ByKey<Write>,
     artifacts: artifacts::Draft,
     memories: Vec<Change>,
     actions: Actions,
@@ -144,22 +144,29 @@ struct Commit {
 impl Commit {
     /// Each key once: those that were only read, then the writes, the artifacts and the receipt.
     fn keys(&self) -> Vec<Key> {
-        let written = self.writes.keys().chain(self.artifacts.keys());
         let receipt = self.receipt.as_ref().map(|receipt| &receipt.key);
-        (self.only_read().chain(written).chain(receipt).cloned()).collect()
+        let keys = self
+            .state_keys()
+            .chain(self.artifacts.keys())
+            .chain(receipt);
+        keys.cloned().collect()
+    }
+
+    fn state_keys(&self) -> impl Iterator<Item = &Key> {
+        self.only_read().chain(self.writes.keys().map(Box::as_ref))
     }
 
     fn only_read(&self) -> impl Iterator<Item = &Key> {
-        let read = self.relied_on.keys();
-        read.filter(|key| !self.writes.contains_key(key))
+        let read = self.relied_on.keys().map(Box::as_ref);
+        read.filter(|key| !self.writes.contains_key(*key))
     }
 
     /// `found` is in the order of [`keys`](Self::keys).
     fn plan(self, found: Vec<Stored>) -> Result<(Vec<Change>, Actions), ToolError> {
-        let is_stale =
-            |(key, now): &(&Key, &Stored)| self.relied_on.get(key).is_some_and(|read| read != *now);
-        let state_keys = self.only_read().chain(self.writes.keys());
-        if let Some((stale, _)) = state_keys.zip(&found).find(is_stale) {
+        let is_stale = |(key, now): &(&Key, &Stored)| {
+            self.relied_on.get(*key).is_some_and(|read| read != *now)
+        };
+        if let Some((stale, _)) = self.state_keys().zip(&found).find(is_stale) {
             let message = format!(
                 "another call changed the state {:?} after this call read it; the tool ran, but none of its writes were saved",
                 stale.name
@@ -169,7 +176,7 @@ impl Commit {
         let mut found = found.into_iter().skip(self.only_read().count());
         let (mut changes, mut actions) = (self.memories, self.actions);
         for (key, write) in self.writes {
-            let value = write.apply(found.next().flatten())?;
+            let value = write.apply(&key.name, found.next().flatten())?;
             if let Some(json) = &value {
                 actions.state_delta.insert(
                     key.name.clone(),
@@ -178,7 +185,7 @@ impl Commit {
             } else {
                 actions.state_removed.insert(key.name.clone());
             }
-            changes.push(change(key, value));
+            changes.push(change(*key, value));
         }
         for (head, edit) in self.artifacts {
             let name = artifacts::file_name(&head).to_owned();

@@ -17,7 +17,11 @@ const TEMP: &str = "temp:";
 /// A value's JSON, or `None` when the key is absent.
 pub(super) type Stored = Option<Vec<u8>>;
 
-type Update = Box<dyn Fn(Option<&[u8]>) -> Result<Vec<u8>, ToolError> + Send + Sync>;
+/// The keys are boxed because a map allocates for eleven at once, and most calls have one or two.
+pub(super) type ByKey<T> = BTreeMap<Box<Key>, T>;
+
+/// Gives a key's next value, from its name and its value so far.
+type Update = Box<dyn Fn(&str, Option<&[u8]>) -> Result<Vec<u8>, ToolError> + Send + Sync>;
 
 /// Reads state, as this call's own writes have left it.
 ///
@@ -34,14 +38,14 @@ pub struct StateMut<'a>(pub(super) &'a mut ToolContext);
 #[derive(Default)]
 pub(super) struct Draft {
     pub(super) reads: Mutex<Reads>,
-    pub(super) writes: BTreeMap<Key, Write>,
+    pub(super) writes: ByKey<Write>,
 }
 
 #[derive(Default)]
 pub(super) struct Reads {
     /// Those that a `set` or `remove` came after. They must still be true at commit.
-    pub(super) relied_on: BTreeMap<Key, Stored>,
-    since_last_set: BTreeMap<Key, Stored>,
+    pub(super) relied_on: ByKey<Stored>,
+    since_last_set: ByKey<Stored>,
 }
 
 #[derive(Default)]
@@ -52,11 +56,11 @@ pub(super) struct Write {
 }
 
 impl Write {
-    pub(super) fn apply(&self, stored: Stored) -> Result<Stored, ToolError> {
+    pub(super) fn apply(&self, name: &str, stored: Stored) -> Result<Stored, ToolError> {
         let start = self.replacement.clone().unwrap_or(stored);
-        self.updates
-            .iter()
-            .try_fold(start, |value, update| update(value.as_deref()).map(Some))
+        self.updates.iter().try_fold(start, |value, update| {
+            update(name, value.as_deref()).map(Some)
+        })
     }
 }
 
@@ -65,8 +69,8 @@ impl State<'_> {
     pub async fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, ToolError> {
         let full = self.key(key)?;
         let value = match self.0.staged.state.writes.get(&full) {
-            Some(write) if write.replacement.is_some() => write.apply(None)?,
-            Some(write) => write.apply(self.read(full).await?)?,
+            Some(write) if write.replacement.is_some() => write.apply(key, None)?,
+            Some(write) => write.apply(key, self.read(full).await?)?,
             None => self.read(full).await?,
         };
         value.map(|bytes| codec::decode(key, &bytes)).transpose()
@@ -105,7 +109,7 @@ impl State<'_> {
         let value = self.backend(&key).get(&key).await?;
         Ok(locked(reads)
             .since_last_set
-            .entry(key)
+            .entry(key.into())
             .or_insert(value)
             .clone())
     }
@@ -161,13 +165,10 @@ impl StateMut<'_> {
         T: Serialize + DeserializeOwned + Default,
     {
         let full = State(self.0).key(key)?;
-        let name = key.to_owned();
-        let update: Update = Box::new(move |stored| {
+        let update: Update = Box::new(move |name, stored| {
             let run = || {
-                let before = stored
-                    .map(|bytes| codec::decode(&name, bytes))
-                    .transpose()?;
-                codec::encode(&name, &change(before.unwrap_or_default()))
+                let before = stored.map(|bytes| codec::decode(name, bytes)).transpose()?;
+                codec::encode(name, &change(before.unwrap_or_default()))
             };
             catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
                 Err(ToolError::new(
@@ -180,7 +181,7 @@ impl StateMut<'_> {
             .staged
             .state
             .writes
-            .entry(full)
+            .entry(full.into())
             .or_default()
             .updates
             .push(update);
@@ -194,7 +195,7 @@ impl StateMut<'_> {
         let recent = std::mem::take(&mut reads.since_last_set);
         reads.relied_on.extend(recent);
         draft.writes.insert(
-            key,
+            key.into(),
             Write {
                 replacement: Some(value),
                 updates: Vec::new(),

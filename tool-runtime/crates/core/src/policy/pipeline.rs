@@ -25,7 +25,7 @@ use crate::digest::sha256;
 use crate::error::{Effect, ErrorKind, ToolError};
 use crate::future::poll_once;
 use crate::output::Output;
-use crate::platform::BoxFuture;
+use crate::platform::{BoxFuture, boxed};
 use crate::secrets::SecretArguments;
 use crate::store::Place;
 use crate::tool::ContextUse;
@@ -35,12 +35,12 @@ type CallResult = Result<Output, ToolError>;
 /// A call whose arguments have passed their schema.
 pub(crate) struct Request<'a> {
     pub(crate) arguments: Arguments<'a>,
-    pub(crate) caller: Caller,
-    pub(crate) id: Option<String>,
-    pub(crate) idempotency_key: Option<String>,
-    pub(crate) cancellation: Option<Cancellation>,
-    pub(crate) progress: Option<ProgressSink>,
-    pub(crate) secrets: Option<Arc<SecretArguments>>,
+    pub(crate) caller: &'a Caller,
+    pub(crate) id: Option<&'a str>,
+    pub(crate) idempotency_key: Option<&'a str>,
+    pub(crate) cancellation: Option<&'a Cancellation>,
+    pub(crate) progress: Option<&'a ProgressSink>,
+    pub(crate) secrets: Option<&'a Arc<SecretArguments>>,
 }
 
 struct Pipeline<'a> {
@@ -80,7 +80,7 @@ impl RegisteredTool {
             canonical_arguments: OnceLock::new(),
             is_refused_by_hook: false.into(),
         };
-        Box::pin(async move {
+        boxed(move || async move {
             let nested = Nested::enter();
             let (result, is_parent_suspended) = {
                 let work = pin!(pipeline.with_hooks(client_result, nested.as_ref()));
@@ -123,7 +123,7 @@ impl Pipeline<'_> {
             None => self.until_answered(nested).await,
         };
         for hook in self.environment.operator.hooks.iter().rev() {
-            result = result.map_err(|error| error.hiding(self.request.secrets.as_deref()));
+            result = result.map_err(|error| error.hiding(self.request.secrets.map(Arc::as_ref)));
             result = hook.after(self.call(), result).await;
         }
         (result, is_parent_suspended)
@@ -136,7 +136,7 @@ impl Pipeline<'_> {
         let mut is_first = true;
         loop {
             let run = self.new_run(nested, dialogue.clone());
-            run.take_trail(&self.request.caller, || self.call_fingerprint());
+            run.take_trail(self.request.caller, || self.call_fingerprint());
             let result = self.in_turn(&run, is_first).await;
             if self.environment.auditor.is_some() {
                 if run.is_suspended() {
@@ -239,7 +239,7 @@ impl Pipeline<'_> {
         turn: Option<&Place>,
         is_first: bool,
     ) -> Result<Option<Box<IdempotencyGuard>>, ToolError> {
-        let key = self.request.idempotency_key.as_deref();
+        let key = self.request.idempotency_key;
         if is_first {
             if key.is_some() || self.registered.policy().confirm {
                 let issues = self.registered.tool.verify(self.request.arguments);
@@ -257,7 +257,7 @@ impl Pipeline<'_> {
         }
         let Some(key) = key else { return Ok(None) };
         // Always after the session's turn, so that two calls never wait for each other.
-        let (caller, secrets) = (&self.request.caller, self.request.secrets.as_ref());
+        let (caller, secrets) = (self.request.caller, self.request.secrets);
         let guard =
             IdempotencyGuard::new(key, self.call_hash(), secrets, caller, self.environment)?;
         guard.wait().await;
@@ -265,7 +265,7 @@ impl Pipeline<'_> {
     }
 
     async fn consent(&self, run: &Arc<Run>) -> Result<(), ToolError> {
-        let caller = &self.request.caller;
+        let caller = self.request.caller;
         if let Some(limiter) = &self.registered.limiter {
             limiter.check(caller)?;
         }
@@ -305,7 +305,7 @@ impl Pipeline<'_> {
         } = self.registered;
         let Request {
             caller, arguments, ..
-        } = &self.request;
+        } = self.request;
         // Consent to the call as a whole has already put it on record.
         let policy = self.registered.policy();
         if policy.audit && !policy.confirm && run.open_trail(caller).is_some() {
@@ -332,7 +332,7 @@ impl Pipeline<'_> {
         let ended = {
             let registered = self.registered;
             let attempts =
-                registered.attempts(*arguments, caller, &mut context, run, self.environment);
+                registered.attempts(arguments, caller, &mut context, run, self.environment);
             let attempts = pin!(attempts);
             let mut attempts = isolated(attempts);
             // A tool that never waits costs no clock and no timer.
@@ -400,7 +400,7 @@ impl Pipeline<'_> {
             let receipt = guard
                 .take_if(|_| context.has_writes())
                 .map(|guard| guard.receipt(&output));
-            let actions = Box::pin(context.commit_with(receipt))
+            let actions = boxed(|| context.commit_with(receipt))
                 .await
                 .map_err(uncommitted)?;
             output = output.with_actions(actions);
@@ -412,7 +412,7 @@ impl Pipeline<'_> {
     }
 
     fn join_session_queue(&self) -> Option<Place> {
-        let caller = &self.request.caller;
+        let caller = self.request.caller;
         let session = [caller.app_id(), caller.user_id(), caller.session_id()];
         (self.registered.tool.context_use() == ContextUse::Write)
             .then(|| self.environment.store.queues().join(session.join("\0")))
@@ -428,7 +428,7 @@ impl Pipeline<'_> {
             is_in_registry: true,
             parent: nested.map(Nested::parent),
             dialogue,
-            secrets: self.request.secrets.clone(),
+            secrets: self.request.secrets.cloned(),
             auditor: self.environment.auditor.clone(),
         })
     }
@@ -437,9 +437,9 @@ impl Pipeline<'_> {
         (self.registered.tool.context_use() != ContextUse::None).then(|| {
             let (store, request) = (self.environment.store.clone(), &self.request);
             let mut context = ToolContext::for_run(store, request.caller.clone(), run.clone());
-            context.call_id = request.id.clone();
-            context.idempotency_key = request.idempotency_key.clone();
-            context.progress = request.progress.clone();
+            context.call_id = request.id.map(Into::into);
+            context.idempotency_key = request.idempotency_key.map(Into::into);
+            context.progress = request.progress.cloned();
             context
         })
     }
@@ -448,14 +448,14 @@ impl Pipeline<'_> {
         CallInfo {
             tool: self.registered.tool.definition(),
             arguments: self.request.arguments,
-            caller: &self.request.caller,
-            id: self.request.id.as_deref(),
-            secrets: self.request.secrets.as_ref(),
+            caller: self.request.caller,
+            id: self.request.id,
+            secrets: self.request.secrets,
         }
     }
 
     fn cancellation(&self) -> Option<&Cancellation> {
-        self.request.cancellation.as_ref()
+        self.request.cancellation
     }
 
     fn canonical_arguments(&self) -> &str {
@@ -473,7 +473,7 @@ impl Pipeline<'_> {
     fn call_fingerprint(&self) -> String {
         let address = &self.registered.tool.definition().address;
         let plain = format!("{} {address:?} {:?}", self.call_hash(), self.request.caller);
-        match &self.request.secrets {
+        match self.request.secrets {
             Some(secrets) => secrets.hash(&plain),
             None => plain,
         }

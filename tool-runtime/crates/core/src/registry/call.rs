@@ -1,19 +1,20 @@
 //! A call's path: find the tool, read the arguments, run, check the result, commit.
 
-use std::borrow::Cow;
+use std::future::{poll_fn, ready};
 use std::pin::pin;
 
-use tracing::field::{Empty, display};
-use tracing::{Instrument, Level, Span};
+use tracing::field::{Empty, debug, display};
+use tracing::{Level, Span};
 
-use super::resources::Target;
+use super::resources::{Target, shaped};
 use super::{Call, Registry, Runtime};
 use crate::arguments::Input;
 use crate::error::{Effect, ErrorKind, ToolError};
 use crate::output::Output;
-use crate::platform::BoxFuture;
+use crate::platform::{BoxFuture, Instant, boxed};
 use crate::policy::{CallInfo, Request, isolated};
 use crate::schema::Reading;
+use crate::tool::Address;
 
 impl Registry {
     /// Calls a tool with JSON text or a `serde_json::Value`, as the default caller.
@@ -41,26 +42,35 @@ impl Registry {
     }
 
     #[inline(never)]
-    fn run_in_span<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Output, ToolError>> {
+    fn run_in_span<'a>(&'a self, mut call: Call<'a>) -> BoxFuture<'a, Result<Output, ToolError>> {
+        if !matches!(call.0.target, Target::Tool)
+            && let Err(error) = self.resolve(&mut call)
+        {
+            return Box::pin(ready(Err(error)));
+        }
+        // A URI holds arguments, which stay out of the span.
+        let name = match &call.0.target {
+            Target::Found(entry) => entry.tool.name(),
+            _ => &call.0.name,
+        };
+        let id = call.0.id.as_deref();
         let span = tracing::info_span!(
             "tool_call",
-            tool = &call.name[..call.name.floor_char_boundary(64)],
-            id = call
-                .id
-                .as_deref()
-                .map(|id| &id[..id.floor_char_boundary(128)]),
-            user = call.caller.user_id(),
+            tool = &name[..name.floor_char_boundary(64)],
+            id = id.map(|id| &id[..id.floor_char_boundary(128)]),
+            user = call.0.caller.user_id(),
             arguments = Empty,
+            duration = Empty,
             error = Empty,
             reason = Empty,
         );
-        let run = self
-            .dispatch(call, Some(span.clone().into()))
-            .instrument(span.clone());
-        Box::pin(async move {
+        boxed(move || async move {
+            let (started, mut run) = (Instant::now(), pin!(self.dispatch(call, Some(&span))));
+            let result = poll_fn(|task| span.in_scope(|| run.as_mut().poll(task))).await;
+            span.record("duration", debug(started.elapsed()));
             // Only the kind by default, since a message may quote the arguments.
-            run.await.inspect_err(|error| {
-                span.record("error", tracing::field::debug(error.kind()));
+            result.inspect_err(|error| {
+                span.record("error", debug(error.kind()));
                 if self.runtime.environment.operator.traces_arguments {
                     let reason = [vec![error.to_string()], error.causes()]
                         .concat()
@@ -76,15 +86,12 @@ impl Registry {
         clippy::manual_async_fn,
         reason = "an async fn would hold the call twice, and copy it"
     )]
-    pub(super) fn dispatch<'a>(
+    fn dispatch<'a>(
         &'a self,
         mut call: Call<'a>,
-        span: Option<Box<Span>>,
+        span: Option<&'a Span>,
     ) -> impl Future<Output = Result<Output, ToolError>> + 'a {
         async move {
-            if !matches!(call.target, Target::Tool | Target::Running(_)) {
-                return self.run_addressed(call).await;
-            }
             if span.is_none() && tracing::span_enabled!(Level::INFO) {
                 return self.run_in_span(call).await;
             }
@@ -93,13 +100,13 @@ impl Registry {
                 reading,
                 ..
             } = &*self.runtime;
-            let (entry, reading) = match &call.target {
+            let call = &mut *call.0;
+            let entry = self.locate(call).map_err(refused)?;
+            let definition = entry.tool.definition();
+            let reading = match definition.address {
+                Address::Tool => *reading,
                 // URIs and prompts have only text to say a number with.
-                Target::Running(entry) => (Cow::Borrowed(entry), Reading::Tolerant),
-                _ => (
-                    self.entry(&call.name, &call.caller).map_err(refused)?,
-                    *reading,
-                ),
+                _ => Reading::Tolerant,
             };
             let arguments = entry
                 .tool
@@ -123,13 +130,13 @@ impl Registry {
                     let run =
                         pin!(entry.run_plain(arguments, &call.caller, cancellation, environment));
                     match isolated(run).await {
-                        Ok(output) => return Ok(output),
+                        Ok(output) => return shaped(output, definition, &call.name),
                         Err(error) => error.reported(),
                     }
                 };
                 if error.kind() == ErrorKind::Denied {
                     let refused = CallInfo {
-                        tool: entry.tool.definition(),
+                        tool: definition,
                         arguments,
                         caller: &call.caller,
                         id: call.id.as_deref(),
@@ -144,16 +151,17 @@ impl Registry {
             let secrets = (entry.tool).secrets(arguments, environment.operator.hash_key.as_ref());
             let request = Request {
                 arguments,
-                caller: call.caller,
-                id: call.id,
-                idempotency_key: call.idempotency_key,
-                cancellation: call.cancellation,
-                progress: call.progress,
-                secrets: secrets.clone(),
+                caller: &call.caller,
+                id: call.id.as_deref(),
+                idempotency_key: call.idempotency_key.as_deref(),
+                cancellation: call.cancellation.as_ref(),
+                progress: call.progress.as_ref(),
+                secrets: secrets.as_ref(),
             };
-            let run = entry.run(request, call.client_result, environment);
-            let result = isolated(run).await;
-            result.map_err(|error| error.hiding(secrets.as_deref()).reported())
+            match isolated(entry.run(request, call.client_result.take(), environment)).await {
+                Ok(output) => shaped(output, definition, &call.name),
+                Err(error) => Err(error.hiding(secrets.as_deref()).reported()),
+            }
         }
     }
 }

@@ -48,8 +48,8 @@ impl Registry {
             return Err(ToolError::new(ErrorKind::UnknownTool, message));
         }
         let mut call = Call::new(name, pending.arguments()).caller(caller.clone());
-        call.id = pending.id().map(str::to_owned);
-        call.client_result = Some(Box::new(read_answer(answer, self.limits())));
+        call.0.id = pending.id().map(str::to_owned);
+        call.0.client_result = Some(Box::new(read_answer(answer, self.limits())));
         let offered = Self::with(Catalog::of(vec![entry]), self.runtime.clone());
         offered.run(call).await
     }

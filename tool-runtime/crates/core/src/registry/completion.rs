@@ -72,8 +72,8 @@ impl Registry {
             target.tool.secrets(Arguments::new(&alone), None).is_some()
         };
         let given = given.filter(|&(name, value)| takes(name) && !is_secret((name, value)));
-        let mut call = Call::new(of, strings(given));
-        call.target = Target::Found(completion);
+        let given = strings(given);
+        let call = Call::of(Target::Found(completion), of, given);
         suggestions(&self.run(call.caller(caller.clone())).await?).map_err(refused)
     }
 }

@@ -12,15 +12,20 @@ use crate::output::Output;
 /// A tool's name and arguments, with who is asking and how. Give it to
 /// [`Registry::run`](crate::Registry::run).
 #[must_use]
-pub struct Call<'a> {
-    pub(crate) name: Cow<'a, str>,
+pub struct Call<'a>(
+    // Boxed, since a call is moved several times on its way to its tool.
+    pub(super) Box<Parts<'a>>,
+);
+
+pub(super) struct Parts<'a> {
+    pub(super) name: Cow<'a, str>,
     pub(super) target: Target,
-    pub(crate) arguments: Input<'a>,
-    pub(crate) id: Option<String>,
-    pub(crate) caller: Caller,
-    pub(crate) idempotency_key: Option<String>,
-    pub(crate) cancellation: Option<Cancellation>,
-    pub(crate) progress: Option<ProgressSink>,
+    pub(super) arguments: Input<'a>,
+    pub(super) id: Option<String>,
+    pub(super) caller: Caller,
+    pub(super) idempotency_key: Option<String>,
+    pub(super) cancellation: Option<Cancellation>,
+    pub(super) progress: Option<ProgressSink>,
     /// What the client made of the call, if it was handed to one.
     pub(super) client_result: Option<Box<Result<Output, ToolError>>>,
 }
@@ -29,9 +34,20 @@ impl<'a> Call<'a> {
     /// A call by the default caller, who has no approver.
     #[inline]
     pub fn new(name: impl Into<Cow<'a, str>>, arguments: impl Into<Input<'a>>) -> Self {
-        Self {
+        Self::of(Target::Tool, name, arguments)
+    }
+
+    #[inline(always)]
+    pub(super) fn of(
+        target: Target,
+        name: impl Into<Cow<'a, str>>,
+        arguments: impl Into<Input<'a>>,
+    ) -> Self {
+        // Allocated first, so that the parts are built in place.
+        let place = Box::new_uninit();
+        let parts = Parts {
             name: name.into(),
-            target: Target::Tool,
+            target,
             arguments: arguments.into(),
             id: None,
             caller: Caller::new(),
@@ -39,37 +55,43 @@ impl<'a> Call<'a> {
             cancellation: None,
             progress: None,
             client_result: None,
-        }
+        };
+        Self(Box::write(place, parts))
     }
 
     /// The id that the model or client gave the call.
+    #[inline]
     pub fn id(mut self, id: impl Into<String>) -> Self {
-        self.id = Some(id.into());
+        self.0.id = Some(id.into());
         self
     }
 
     /// Who is calling, and who is asked for consent.
+    #[inline]
     pub fn caller(mut self, caller: Caller) -> Self {
-        self.caller = caller;
+        self.0.caller = caller;
         self
     }
 
     /// Runs the tool at most once for this key; a repeat gets the stored result. Never use a
     /// provider's call id, which can repeat.
+    #[inline]
     pub fn idempotency_key(mut self, key: impl Into<String>) -> Self {
-        self.idempotency_key = Some(key.into());
+        self.0.idempotency_key = Some(key.into());
         self
     }
 
     /// A signal that ends the call early.
+    #[inline]
     pub fn cancellation(mut self, cancellation: Cancellation) -> Self {
-        self.cancellation = Some(cancellation);
+        self.0.cancellation = Some(cancellation);
         self
     }
 
     /// Receives the tool's progress reports.
+    #[inline]
     pub fn progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        self.progress = Some(Arc::new(report));
+        self.0.progress = Some(Arc::new(report));
         self
     }
 }

@@ -6,25 +6,23 @@ use std::sync::Arc;
 
 use super::call::refused;
 use super::catalog::{Entry, no_such};
+use super::request::Parts;
 use super::{Call, Registry};
 use crate::arguments::Input;
 use crate::context::Caller;
 use crate::error::{ErrorKind, ToolError, excerpt};
 use crate::json::{Document, Node};
 use crate::output::{Output, PromptMessage, Resource};
-use crate::platform::BoxFuture;
 use crate::store::updates::Updates;
-use crate::tool::{Address, Tool};
+use crate::tool::{Address, Definition, Tool};
 
 /// What a call's name stands for.
 pub(super) enum Target {
     Tool,
     Resource,
     Prompt,
-    /// Something other than a tool, which has been looked up.
+    /// Something that has been looked up.
     Found(Arc<Entry>),
-    /// The same, once `run_addressed` has taken charge of its result.
-    Running(Arc<Entry>),
 }
 
 /// Where something that is missing was looked for.
@@ -32,12 +30,14 @@ pub(super) enum Target {
 pub(super) enum List {
     Resources,
     Prompts,
+    Tools,
 }
 
 impl List {
     fn of(entry: &Entry) -> Self {
         match entry.tool.definition().address {
             Address::Resource { .. } => Self::Resources,
+            Address::Tool => Self::Tools,
             _ => Self::Prompts,
         }
     }
@@ -69,19 +69,15 @@ impl ListVersions {
 impl<'a> Call<'a> {
     /// A read of the resource at `uri`. Its contents are the output's
     /// [`resources`](Output::resources).
+    #[inline]
     pub fn resource(uri: impl Into<Cow<'a, str>>) -> Self {
-        Self {
-            target: Target::Resource,
-            ..Self::new(uri, "")
-        }
+        Self::of(Target::Resource, uri, "")
     }
 
     /// A request for a prompt. The output's JSON is a list of [`PromptMessage`]s.
+    #[inline]
     pub fn prompt(name: impl Into<Cow<'a, str>>, arguments: impl Into<Input<'a>>) -> Self {
-        Self {
-            target: Target::Prompt,
-            ..Self::new(name, arguments)
-        }
+        Self::of(Target::Prompt, name, arguments)
     }
 }
 
@@ -162,35 +158,44 @@ impl Registry {
     }
 
     /// Looks up a call's resource or prompt ahead of [`run`](Self::run), which then need not. Gives
-    /// the tool behind it, and what [`is_plain`](Self::is_plain) would say of that.
+    /// its definition, and what [`is_plain`](Self::is_plain) would say of it.
     ///
     /// # Errors
     /// When there is nothing at the call's address for its caller, or its URI is refused.
-    pub fn resolve(&self, call: &mut Call<'_>) -> Result<(Tool, bool), ToolError> {
-        let entry = self.locate(call).map_err(refused)?;
-        Ok((entry.tool.clone(), entry.is_plain()))
+    pub fn resolve<'c>(&self, call: &'c mut Call<'_>) -> Result<(&'c Definition, bool), ToolError> {
+        call.0.target = Target::Found(self.locate(&mut call.0).map_err(refused)?.into_owned());
+        let Target::Found(entry) = &call.0.target else {
+            unreachable!("it has just been set")
+        };
+        Ok((entry.tool.definition(), entry.is_plain()))
     }
 
-    fn locate(&self, call: &mut Call<'_>) -> Result<Arc<Entry>, ToolError> {
+    /// What a call is for. A resource's arguments are taken from its URI.
+    #[inline]
+    pub(super) fn locate(&self, call: &mut Parts<'_>) -> Result<Cow<'_, Arc<Entry>>, ToolError> {
+        match call.target {
+            Target::Tool => self.entry(&call.name, &call.caller),
+            _ => self.locate_in_library(call).map(Cow::Owned),
+        }
+    }
+
+    fn locate_in_library(&self, call: &mut Parts<'_>) -> Result<Arc<Entry>, ToolError> {
         let (name, caller) = (&*call.name, &call.caller);
-        let entry = match &call.target {
-            Target::Tool => return self.entry(name, caller).map(Cow::into_owned),
+        match &call.target {
             // The call may have been given another caller since.
-            Target::Found(entry) | Target::Running(entry) => {
-                return self.permitted(Some(entry.clone()), List::of(entry), name, caller);
-            }
-            Target::Prompt => {
-                let found = self.catalog().library.prompts.get(name).cloned();
-                self.permitted(found, List::Prompts, name, caller)?
+            Target::Found(entry) => {
+                self.permitted(Some(entry.clone()), List::of(entry), name, caller)
             }
             Target::Resource => {
                 let (entry, arguments) = self.find_resource(name, caller)?;
                 call.arguments = arguments.into();
-                entry
+                Ok(entry)
             }
-        };
-        call.target = Target::Found(entry.clone());
-        Ok(entry)
+            _ => {
+                let found = self.catalog().library.prompts.get(name).cloned();
+                self.permitted(found, List::Prompts, name, caller)
+            }
+        }
     }
 
     /// A resource that the caller may not read still shadows the looser templates, which would
@@ -254,6 +259,7 @@ impl Registry {
         let (what, known) = match list {
             List::Resources => ("resource", seen.resources()),
             List::Prompts => ("prompt", seen.prompts()),
+            List::Tools => return self.absent(key, caller),
         };
         ToolError::not_found(no_such(
             what,
@@ -261,35 +267,18 @@ impl Registry {
             known.iter().map(|tool| tool.definition().key()),
         ))
     }
+}
 
-    /// Runs a resource or a prompt, and puts what its function returned in the one form that front
-    /// ends deal with.
-    #[inline(never)]
-    pub(super) fn run_addressed<'a>(
-        &'a self,
-        mut call: Call<'a>,
-    ) -> BoxFuture<'a, Result<Output, ToolError>> {
-        Box::pin(async move {
-            let entry = self.locate(&mut call).map_err(refused)?;
-            let definition = entry.tool.definition();
-            // A URI holds arguments, which stay out of the call's span.
-            let uri = std::mem::take(&mut call.name);
-            let call = Call {
-                name: definition.name.as_str().into(),
-                target: Target::Running(entry.clone()),
-                ..call
-            };
-            let output = self.dispatch(call, None).await?;
-            match &definition.address {
-                Address::Resource { mime_type, .. } => {
-                    let is_json = definition.output_schema.is_some();
-                    output.into_contents(&uri, mime_type.as_deref(), is_json)
-                }
-                Address::Prompt => output.into_messages(),
-                _ => Ok(output),
-            }
-            .map_err(refused)
-        })
+/// Puts what a resource's or prompt's function returned in the one form that front ends deal with.
+#[inline]
+pub(super) fn shaped(output: Output, of: &Definition, uri: &str) -> Result<Output, ToolError> {
+    match &of.address {
+        Address::Resource { mime_type, .. } => {
+            let is_json = of.output_schema.is_some();
+            (output.into_contents(uri, mime_type.as_deref(), is_json)).map_err(refused)
+        }
+        Address::Prompt => output.into_messages().map_err(refused),
+        _ => Ok(output),
     }
 }
 

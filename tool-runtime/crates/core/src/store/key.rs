@@ -104,20 +104,22 @@ pub struct Key {
 }
 
 impl Key {
+    /// `owner` has been checked.
+    #[inline]
     pub(crate) fn new(kind: Kind, owner: Owner, name: &str) -> Result<Self, ToolError> {
-        let key = Self {
-            owner,
-            kind,
-            name: name.to_owned(),
-        };
-        key.check()?;
-        Ok(key)
+        check_name(name)?;
+        let name = name.to_owned();
+        Ok(Self { owner, kind, name })
     }
 
     pub(super) fn check(&self) -> Result<(), ToolError> {
         self.owner.check()?;
-        storable("a key or name", &self.name, MAX_NAME_BYTES)
+        check_name(&self.name)
     }
+}
+
+fn check_name(name: &str) -> Result<(), ToolError> {
+    storable("a key or name", name, MAX_NAME_BYTES)
 }
 
 impl Owner {
@@ -134,7 +136,7 @@ fn storable(what: &str, text: &str, max_bytes: usize) -> Result<(), ToolError> {
         let message = format!("{what} has {} bytes; the limit is {max_bytes}", text.len());
         return Err(ToolError::new(ErrorKind::LimitExceeded, message));
     }
-    if text.contains('\0') {
+    if text.bytes().any(|byte| byte == 0) {
         return Err(ToolError::failed(format!(
             "{what} may not contain a NUL character"
         )));

@@ -1,7 +1,7 @@
 //! Named first-come, first-served queues within one process.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
@@ -11,7 +11,7 @@ use crate::sync::locked;
 /// Unlike with an async mutex, a place is taken at once and waited for later, so the order is the
 /// order of asking whatever the scheduler does.
 #[derive(Clone, Default)]
-pub(crate) struct Queues(Arc<Mutex<HashMap<Arc<str>, Queue>>>);
+pub(crate) struct Queues(Arc<Mutex<BTreeMap<Arc<str>, Queue>>>);
 
 /// Most queues hold one, which takes no allocation.
 #[derive(Default)]

@@ -122,10 +122,7 @@ impl Http {
         });
         #[cfg(feature = "oauth")]
         if let Outcome::Now(Some(crate::server::Reply::Fault(_, fault))) = &outcome
-            && let Some((protected, lack)) = self
-                .protected
-                .as_ref()
-                .zip(fault.insufficient_scope.as_ref())
+            && let Some((protected, lack)) = self.protected.as_ref().zip(fault.insufficient_scope())
         {
             let refusal = Rejection::new(StatusCode::FORBIDDEN, lack.to_string());
             return Err(refusal.challenge(protected.step_up(lack)));

@@ -36,7 +36,7 @@ fn status(reply: &Reply) -> StatusCode {
     let Reply::Fault(_, fault) = reply else {
         return StatusCode::OK;
     };
-    match fault.kind {
+    match fault.kind() {
         FaultKind::UnknownMethod(revision) if revision.is_modern() => StatusCode::NOT_FOUND,
         // To a legacy client a 404 would mean that its session has expired.
         FaultKind::UnknownMethod(_)

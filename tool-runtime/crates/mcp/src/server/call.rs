@@ -4,12 +4,11 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use parking_lot::Mutex;
-use serde_json::json;
 use tool_runtime_core::frontend::Dialogue;
 use tool_runtime_core::json::{Document, Json, Node, Span};
+use tool_runtime_core::platform::boxed;
 use tool_runtime_core::{
-    BoxFuture, Call, Caller, Cancellation, Input, Output, Progress, ToolError,
+    BoxFuture, Call, Caller, Cancellation, Definition, Input, Output, ToolError,
 };
 
 use super::elicitation::Repeat;
@@ -18,6 +17,7 @@ use super::handshake::Handshake;
 use super::id::Id;
 use super::legacy_user::LegacyUser;
 use super::peer::Peer;
+use super::progress::Reporter;
 use super::relay::{self, Topic};
 use super::reply::{Body, Outcome, Reply};
 use super::revision::Revision;
@@ -37,30 +37,27 @@ pub(super) struct CallRequest {
     /// For a resource, its URI.
     name: String,
     /// A resource's call, which has its arguments from the URI.
-    resolved: Option<Box<Call<'static>>>,
+    resolved: Option<Call<'static>>,
     caller: Caller,
     idempotency_key: Option<String>,
     /// They are still inside the message.
     arguments: Node,
     /// A prompt's optional arguments that the user left blank, which clients send as `""`.
     blanks: Vec<String>,
-    revision: Revision,
-    exchange: Option<Box<Exchange>>,
+    terms: Handshake,
+    /// Absent if the callee has no use for one.
+    exchange: Option<Exchange>,
 }
 
-/// How a call talks with its client before the result.
+/// What a call needs to talk with its client before the result.
 struct Exchange {
-    callee: Callee,
-    name: String,
-    caller: Caller,
     id: String,
-    terms: Handshake,
-    repeat: Option<Repeat>,
+    repeat: Option<Box<Repeat>>,
     reporter: Option<Arc<Reporter>>,
 }
 
 impl CallRequest {
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(incoming: Incoming<'_>, callee: Callee) -> Result<Self, Fault> {
         let Incoming {
             dispatcher,
@@ -75,7 +72,7 @@ impl CallRequest {
                 Fault::invalid_params(format!("`{}` needs a `name`", request.method))
             })?,
         };
-        let (caller, registry) = (request.caller(peer), dispatcher.registry());
+        let (mut caller, registry) = (request.caller(peer), dispatcher.registry());
         let (mut blanks, mut resolved) = (Vec::new(), None);
         let is_plain = if callee == Callee::Tool {
             (registry.is_plain(name, &caller))
@@ -85,35 +82,19 @@ impl CallRequest {
             let (found, is_plain) = (registry.resolve(&mut call))
                 .map_err(|error| callee.fault(&error, name, terms.revision))?;
             if let Some(given) = request.arguments {
-                let declared = found.definition().arguments();
-                let is_blank = |name| given.get(name).and_then(Json::as_str) == Some("");
-                let left_blank =
-                    declared.filter(|(name, _, is_required)| !is_required && is_blank(*name));
-                blanks.extend(left_blank.map(|(name, ..)| name.to_owned()));
+                blanks = left_blank(given, found);
             }
-            resolved = (callee == Callee::Resource).then(|| Box::new(call));
+            resolved = (callee == Callee::Resource).then_some(call);
             is_plain
         };
-        let exchange = (!is_plain).then(|| {
-            let mut caller = caller.clone();
-            if !terms.revision.is_modern() {
-                caller = caller.respondent(LegacyUser {
-                    dispatcher: dispatcher.clone(),
-                    peer: peer.clone(),
-                    terms,
-                });
-            }
-            let token = request.meta.progress_token.and_then(Id::read);
-            Box::new(Exchange {
-                callee,
-                name: name.to_owned(),
-                caller,
-                id: id.unquoted(),
+        if !is_plain && !terms.revision.is_modern() {
+            caller = caller.respondent(LegacyUser {
+                dispatcher: dispatcher.clone(),
+                peer: peer.clone(),
                 terms,
-                repeat: Repeat::read(request),
-                reporter: token.map(|token| Reporter::new(peer.clone(), token)),
-            })
-        });
+            });
+        }
+        let token = || request.meta.progress_token.and_then(Id::read);
         Ok(Self {
             callee,
             blanks,
@@ -122,13 +103,18 @@ impl CallRequest {
             caller,
             idempotency_key: request.meta.idempotency_key.map(Into::into),
             arguments: (request.arguments).map_or(Node::Object(Span::EMPTY), Json::node),
-            revision: terms.revision,
-            exchange,
+            terms,
+            exchange: (!is_plain).then(|| Exchange {
+                id: id.unquoted(),
+                repeat: Repeat::read(request).map(Box::new),
+                reporter: token().map(|token| Reporter::new(peer.clone(), token)),
+            }),
         })
     }
 
     /// Runs the call here and now until it first waits. Most never do, and so cost no task; and
     /// calls take their places in a session's queue in the order of their requests.
+    #[inline(always)]
     pub(super) fn start(
         self,
         dispatcher: &Arc<Dispatcher>,
@@ -136,30 +122,12 @@ impl CallRequest {
         id: Id,
         mut message: Document<'static>,
     ) -> Outcome {
-        let (revision, cancellation) = (self.revision, Cancellation::new());
+        let (revision, cancellation) = (self.terms.revision, Cancellation::new());
         message.set_root(self.arguments);
         if !self.blanks.is_empty() {
             remove_members(&mut message, &self.blanks);
         }
-        let callee = self.callee;
-        // A failed read repeats its URI.
-        let (call, uri) = match self.resolved {
-            Some(read) => (*read, self.name),
-            None => (callee.call(self.name, message), String::new()),
-        };
-        let mut call = call.caller(self.caller).cancellation(cancellation.clone());
-        if let Some(key) = self.idempotency_key {
-            call = call.idempotency_key(key);
-        }
-        let owner = dispatcher.clone();
-        let mut running: BoxFuture<'static, _> = match self.exchange {
-            None => {
-                Box::pin(
-                    async move { callee.body(owner.registry().run(call).await, &uri, revision) },
-                )
-            }
-            Some(exchange) => Box::pin(async move { exchange.run(&owner, call, revision).await }),
-        };
+        let mut running = self.run(message, dispatcher.clone(), cancellation.clone());
         if let Some(body) = running.as_mut().now_or_never() {
             return Outcome::Now(Some(Reply::to(id, body)));
         }
@@ -181,6 +149,73 @@ impl CallRequest {
             wants_reply.then(|| Reply::to(id, body))
         })
     }
+
+    #[inline(always)]
+    fn run(
+        self,
+        arguments: Document<'static>,
+        dispatcher: Arc<Dispatcher>,
+        cancellation: Cancellation,
+    ) -> BoxFuture<'static, Result<Body, Fault>> {
+        let Self {
+            callee,
+            name,
+            resolved,
+            caller,
+            idempotency_key,
+            terms,
+            mut exchange,
+            ..
+        } = self;
+        boxed(move || async move {
+            let suspended = &dispatcher.suspended;
+            // A modern client is asked between runs of the call, and repeats it with the answer.
+            let mut asking = None;
+            if let Some(exchange) = exchange.as_mut().filter(|_| terms.revision.is_modern()) {
+                let dialogue = match exchange.repeat.take() {
+                    Some(repeat) => {
+                        Box::pin(suspended.resume(&callee.asker(&name), &caller, *repeat)).await?
+                    }
+                    None => Dialogue::new(),
+                };
+                let dialogue = dialogue.shows_forms(terms.can_ask);
+                asking = Some((dialogue.shows_pages(terms.can_open), caller.clone()));
+            }
+            let mut reporter = None;
+            let running = {
+                let mut call = match resolved {
+                    Some(read) => read,
+                    None => callee.call(&name, arguments),
+                };
+                if let Some(key) = idempotency_key {
+                    call = call.idempotency_key(key);
+                }
+                if let Some(exchange) = exchange {
+                    (call, reporter) = (call.id(exchange.id), exchange.reporter);
+                }
+                if let Some(reporter) = reporter.clone() {
+                    call = call.progress(move |progress| reporter.report(progress));
+                }
+                let caller = match &asking {
+                    Some((dialogue, _)) => caller.dialogue(dialogue.clone()),
+                    None => caller,
+                };
+                let call = call.caller(caller).cancellation(cancellation);
+                dispatcher.registry().run(call)
+            };
+            let outcome = running.await;
+            if let Some(reporter) = reporter {
+                reporter.finish();
+            }
+            if let Some((dialogue, caller)) = asking.filter(|_| outcome.is_err())
+                && let Some(open) = dialogue.open_question()
+            {
+                let asker = callee.asker(&name);
+                return Box::pin(suspended.suspend(&asker, &caller, open, terms.can_ask)).await;
+            }
+            callee.body(outcome, &name, terms.revision)
+        })
+    }
 }
 
 impl Callee {
@@ -190,6 +225,14 @@ impl Callee {
             Self::Tool => Call::new(name, arguments),
             Self::Resource => Call::resource(name),
             Self::Prompt => Call::prompt(name, arguments),
+        }
+    }
+
+    /// The name that answers are tied to. A prompt may have a tool's name, and must not take its answers.
+    fn asker(self, name: &str) -> Cow<'_, str> {
+        match self {
+            Self::Prompt => format!("prompt {name}").into(),
+            _ => name.into(),
         }
     }
 
@@ -216,6 +259,16 @@ impl Callee {
     }
 }
 
+fn left_blank(given: Json<'_>, prompt: &Definition) -> Vec<String> {
+    let blanks = (given.members()).filter(|(_, value)| value.as_str().is_some_and(str::is_empty));
+    let is_optional = |key: &&str| {
+        let mut declared = prompt.arguments();
+        declared.any(|(name, _, is_required)| name == *key && !is_required)
+    };
+    let keys = blanks.map(|(key, _)| key).filter(is_optional);
+    keys.map(str::to_owned).collect()
+}
+
 fn remove_members(object: &mut Document<'_>, keys: &[String]) {
     let members = object.root().members();
     let kept = members.filter(|(key, _)| keys.iter().all(|removed| removed != key));
@@ -228,86 +281,4 @@ fn remove_members(object: &mut Document<'_>, keys: &[String]) {
     let nodes: Vec<_> = nodes.collect();
     let members = object.add_children(nodes);
     object.set_root(Node::Object(members));
-}
-
-impl Exchange {
-    async fn run(
-        self,
-        dispatcher: &Dispatcher,
-        mut call: Call<'_>,
-        revision: Revision,
-    ) -> Result<Body, Fault> {
-        let (callee, name, caller) = (self.callee, self.name, self.caller);
-        // A prompt may have a tool's name, and must not take its answers.
-        let tool = match callee {
-            Callee::Prompt => format!("prompt {name}").into(),
-            _ => Cow::from(&name),
-        };
-        let suspended = &dispatcher.suspended;
-        let dialogue = match self.repeat {
-            _ if !revision.is_modern() => None,
-            Some(repeat) => Some(Box::pin(suspended.resume(&tool, &caller, repeat)).await?),
-            None => Some(Dialogue::new()),
-        };
-        let Handshake {
-            can_ask, can_open, ..
-        } = self.terms;
-        let dialogue = dialogue.map(|dialogue| dialogue.shows_forms(can_ask).shows_pages(can_open));
-        let asked = dialogue
-            .iter()
-            .cloned()
-            .fold(caller.clone(), Caller::dialogue);
-        call = call.id(self.id).caller(asked);
-        if let Some(reporter) = self.reporter.clone() {
-            call = call.progress(move |progress| reporter.report(progress));
-        }
-        let outcome = dispatcher.registry().run(call).await;
-        if let Some(reporter) = self.reporter {
-            reporter.finish();
-        }
-        let open = dialogue.filter(|_| outcome.is_err());
-        match open.and_then(|dialogue| dialogue.open_question()) {
-            Some(open) => Box::pin(suspended.suspend(&tool, &caller, open, can_ask)).await,
-            None => callee.body(outcome, &name, revision),
-        }
-    }
-}
-
-/// Sends progress as the protocol wants it: always increasing, and never after the result.
-struct Reporter {
-    peer: Arc<Peer>,
-    token: Id,
-    last: Mutex<f64>,
-}
-
-impl Reporter {
-    fn new(peer: Arc<Peer>, token: Id) -> Arc<Self> {
-        Arc::new(Self {
-            peer,
-            token,
-            last: Mutex::new(f64::NEG_INFINITY),
-        })
-    }
-
-    fn report(&self, progress: Progress) {
-        let mut last = self.last.lock();
-        if !progress.done.is_finite() || progress.done <= *last || self.peer.outbox.is_backed_up() {
-            return;
-        }
-        *last = progress.done;
-        let mut params = json!({ "progressToken": self.token, "progress": progress.done });
-        if let Some(total) = progress.total.filter(|total| total.is_finite()) {
-            params["total"] = json!(total);
-        }
-        if let Some(message) = progress.message {
-            params["message"] = json!(message);
-        }
-        self.peer.outbox.send(
-            &json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }),
-        );
-    }
-
-    fn finish(&self) {
-        *self.last.lock() = f64::INFINITY;
-    }
 }

@@ -8,6 +8,7 @@ use tool_runtime_core::ToolError;
 use tool_runtime_core::frontend::Answer;
 use tool_runtime_core::json::{Document, Json, Node};
 
+use super::call::CallRequest;
 use super::elicitation;
 use super::fault::{Fault, FaultKind};
 use super::id::Id;
@@ -49,29 +50,36 @@ impl Dispatcher {
         };
         // The arguments are two levels into a message.
         let nesting = self.registry().limits().nesting;
-        let document = match Document::parse_owned(text, nesting.saturating_add(2)) {
-            Ok(document) => document,
-            Err((text, error)) if error.is_too_deep() => {
-                let error = ToolError::limit_exceeded(
-                    "the message is nested too deeply",
-                    "nesting",
-                    nesting,
-                );
-                return Outcome::Now(Some(refuse(&IdScanner::of(text.as_bytes()), error)));
+        let mut document = Document::unparsed(text.into());
+        if let Err(error) = document.parse_source(nesting.saturating_add(2)) {
+            let bytes = document.source().as_bytes();
+            if !error.is_too_deep() {
+                return not_json(bytes, error.to_string());
             }
-            Err((text, error)) => return not_json(text.as_bytes(), error.to_string()),
-        };
+            let error =
+                ToolError::limit_exceeded("the message is nested too deeply", "nesting", nesting);
+            return Outcome::Now(Some(refuse(&IdScanner::of(bytes), error)));
+        }
         let root = document.root();
         if let Node::Array(_) = root.node() {
             return self.batch(peer, root, check);
         }
         match Message::read(root) {
-            Ok(Message::Request(id, request)) => {
-                match request.and_then(|request| self.route(peer, &id, &request, check)) {
-                    Ok(Step::Call(call)) => call.start(self, peer, id, document),
-                    Ok(Step::Done(outcome)) => outcome,
-                    Err(fault) => Outcome::fault(Some(id), fault),
-                }
+            Ok(Message::Request(id, Err(fault))) => Outcome::fault(Some(id), fault),
+            Ok(Message::Request(id, Ok(request))) => {
+                let incoming = match self.accept(peer, &id, &request, check) {
+                    Ok(incoming) => incoming,
+                    Err(fault) => return Outcome::fault(Some(id), fault),
+                };
+                let fault = match incoming.route() {
+                    Ok(Step::Call(callee)) => match CallRequest::read(incoming, callee) {
+                        Ok(call) => return call.start(self, peer, id, document),
+                        Err(fault) => fault,
+                    },
+                    Ok(Step::Done(outcome)) => return outcome,
+                    Err(fault) => fault,
+                };
+                Outcome::fault(Some(id), fault)
             }
             Ok(Message::Notification {
                 method: "notifications/cancelled",
@@ -105,23 +113,22 @@ impl Dispatcher {
         )
     }
 
-    fn route(
-        self: &Arc<Self>,
-        peer: &Arc<Peer>,
-        id: &Id,
-        request: &Request<'_>,
+    #[inline]
+    fn accept<'a>(
+        self: &'a Arc<Self>,
+        peer: &'a Arc<Peer>,
+        id: &'a Id,
+        request: &'a Request<'a>,
         check: Check<'_>,
-    ) -> Result<Step, Fault> {
+    ) -> Result<Incoming<'a>, Fault> {
         check(request)?;
-        let terms = request.terms(|| peer.handshake())?;
-        let incoming = Incoming {
+        Ok(Incoming {
             dispatcher: self,
             peer,
             id,
             request,
-            terms,
-        };
-        incoming.route()
+            terms: request.terms(|| peer.handshake())?,
+        })
     }
 
     fn deliver(&self, topic: Topic, peer: &Peer, id: Option<Id>, answer: Answer) -> Outcome {

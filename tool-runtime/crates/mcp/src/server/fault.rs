@@ -9,17 +9,16 @@ use super::revision::Revision;
 
 const MAX_ECHOED_URI: usize = 2048;
 
+/// Boxed, so that results stay small on the path where nothing fails.
 #[derive(Debug)]
-pub(crate) struct Fault {
-    pub(crate) kind: FaultKind,
+pub(crate) struct Fault(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: FaultKind,
     message: String,
-    data: Option<Box<Value>>,
-    /// Why what was asked for is hidden. Only OAuth's challenge tells the client.
-    #[cfg_attr(
-        not(feature = "oauth"),
-        expect(dead_code, reason = "only OAuth reads it")
-    )]
-    pub(crate) insufficient_scope: Option<InsufficientScope>,
+    data: Option<Value>,
+    insufficient_scope: Option<InsufficientScope>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,12 +41,25 @@ pub(crate) enum FaultKind {
 impl Fault {
     #[cold]
     pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Self {
-        Self {
+        Self(Box::new(Details {
             kind,
             message: message.into(),
             data: None,
             insufficient_scope: None,
-        }
+        }))
+    }
+
+    pub(crate) fn kind(&self) -> FaultKind {
+        self.0.kind
+    }
+
+    /// Why what was asked for is hidden. Only OAuth's challenge tells the client.
+    #[cfg_attr(
+        not(feature = "oauth"),
+        expect(dead_code, reason = "only OAuth reads it")
+    )]
+    pub(crate) fn insufficient_scope(&self) -> Option<&InsufficientScope> {
+        self.0.insufficient_scope.as_ref()
     }
 
     pub(crate) fn invalid_request(message: impl Into<String>) -> Self {
@@ -59,11 +71,9 @@ impl Fault {
     }
 
     /// Keeps the cause of the error that this stands for, if that is a lack of scopes.
-    pub(super) fn because(self, error: &ToolError) -> Self {
-        Self {
-            insufficient_scope: InsufficientScope::behind(error).cloned(),
-            ..self
-        }
+    pub(super) fn because(mut self, error: &ToolError) -> Self {
+        self.0.insufficient_scope = InsufficientScope::behind(error).cloned();
+        self
     }
 
     /// The failure of anything but a tool, since only a tool's result can say that it failed.
@@ -86,9 +96,9 @@ impl Fault {
     pub(super) fn of_read(error: &ToolError, uri: &str, revision: Revision) -> Self {
         let mut fault = Self::of_call(error);
         if error.kind() == ErrorKind::NotFound && !revision.is_modern() {
-            fault.kind = FaultKind::ResourceNotFound;
+            fault.0.kind = FaultKind::ResourceNotFound;
         }
-        if let Some(data) = &mut fault.data {
+        if let Some(data) = &mut fault.0.data {
             data["uri"] = excerpt(uri, MAX_ECHOED_URI).into();
         }
         fault
@@ -107,15 +117,13 @@ impl Fault {
             .with_data(json!({ "supported": supported, "requested": requested }))
     }
 
-    pub(super) fn with_data(self, data: Value) -> Self {
-        Self {
-            data: Some(Box::new(data)),
-            ..self
-        }
+    pub(super) fn with_data(mut self, data: Value) -> Self {
+        self.0.data = Some(data);
+        self
     }
 
     pub(super) fn to_json(&self) -> Value {
-        let code = match self.kind {
+        let code = match self.kind() {
             FaultKind::NotJson => -32700,
             FaultKind::InvalidRequest => -32600,
             FaultKind::UnknownMethod(_) => -32601,
@@ -127,9 +135,10 @@ impl Fault {
             FaultKind::MissingCapability => -32021,
             FaultKind::UnsupportedVersion => -32022,
         };
-        match &self.data {
-            Some(data) => json!({ "code": code, "message": self.message, "data": data }),
-            None => json!({ "code": code, "message": self.message }),
+        let Details { message, data, .. } = &*self.0;
+        match data {
+            Some(data) => json!({ "code": code, "message": message, "data": data }),
+            None => json!({ "code": code, "message": message }),
         }
     }
 }

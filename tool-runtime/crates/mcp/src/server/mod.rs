@@ -16,6 +16,7 @@ mod introduction;
 mod legacy_user;
 mod listing;
 mod peer;
+mod progress;
 mod relay;
 mod reply;
 mod request;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, SetOnce};
 use tool_runtime_core::Caller;
 
-use super::handshake::Handshake;
+use super::handshake::{Handshake, LatestHandshake};
 use super::write::put;
 
 /// Past this many unsent bytes, progress is dropped rather than queued.
@@ -17,7 +17,7 @@ pub(crate) struct Peer {
     pub(crate) caller: Caller,
     /// Names the conversation within which request ids are unique, if there is one.
     pub(super) conversation: Option<String>,
-    handshake: Mutex<Option<Handshake>>,
+    handshake: LatestHandshake,
     pub(crate) outbox: Outbox,
     /// Set when nobody is left to read replies.
     pub(crate) gone: SetOnce<()>,
@@ -32,18 +32,18 @@ impl Peer {
         Self {
             caller,
             conversation,
-            handshake: Mutex::new(handshake),
+            handshake: LatestHandshake::new(handshake),
             outbox: Outbox::default(),
             gone: SetOnce::new(),
         }
     }
 
     pub(crate) fn handshake(&self) -> Option<Handshake> {
-        *self.handshake.lock()
+        self.handshake.get()
     }
 
     pub(super) fn shake_hands(&self, handshake: Handshake) {
-        *self.handshake.lock() = Some(handshake);
+        self.handshake.set(handshake);
     }
 }
 

@@ -29,6 +29,7 @@ pub(super) enum Message<'a> {
 }
 
 impl<'a> Message<'a> {
+    #[inline]
     pub(super) fn read(message: Json<'a>) -> Result<Self, Fault> {
         let [version, id, method, params] =
             pick(Some(message), ["jsonrpc", "id", "method", "params"])?;
@@ -79,6 +80,7 @@ pub(crate) struct Meta<'a> {
 }
 
 impl<'a> Request<'a> {
+    #[inline]
     fn read(method: &'a str, params: Option<Json<'a>>) -> Result<Self, Fault> {
         if params.is_some_and(|params| !matches!(params.node(), Node::Object(_) | Node::Null)) {
             return Err(Fault::invalid_params("`params` must be an object"));
@@ -181,7 +183,7 @@ impl<'a> Meta<'a> {
 }
 
 /// The values of `keys`, in one pass. A repeated key is refused, since a proxy may read the other.
-#[inline]
+#[inline(always)]
 fn pick<'a, const N: usize>(
     object: Option<Json<'a>>,
     keys: [&str; N],
@@ -201,7 +203,7 @@ fn pick<'a, const N: usize>(
 }
 
 /// An optional string; `null` counts as absent.
-#[inline]
+#[inline(always)]
 pub(super) fn text<'a>(key: &str, value: Option<Json<'a>>) -> Result<Option<&'a str>, Fault> {
     match value {
         Some(value) if value.node() != Node::Null => value

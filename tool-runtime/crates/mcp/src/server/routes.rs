@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 use tool_runtime_core::text::excerpt;
 
-use super::call::{CallRequest, Callee};
+use super::call::Callee;
 use super::fault::{Fault, FaultKind};
 use super::handshake::Handshake;
 use super::id::Id;
@@ -18,7 +18,7 @@ use super::state::Dispatcher;
 pub(super) enum Step {
     Done(Outcome),
     /// It needs its message, which holds the arguments.
-    Call(CallRequest),
+    Call(Callee),
 }
 
 /// A request, with who sent it and on what terms.
@@ -35,12 +35,12 @@ impl Incoming<'_> {
     pub(super) fn route(self) -> Result<Step, Fault> {
         let dispatcher = self.dispatcher;
         match self.request.method {
-            "tools/call" => self.call(Callee::Tool),
+            "tools/call" => Ok(Step::Call(Callee::Tool)),
             "tools/list" => self.list(List::Tools),
             method if method.starts_with("resources/") && dispatcher.offers_resources() => {
                 self.route_resources()
             }
-            "prompts/get" if dispatcher.offers_prompts() => self.call(Callee::Prompt),
+            "prompts/get" if dispatcher.offers_prompts() => Ok(Step::Call(Callee::Prompt)),
             "prompts/list" if dispatcher.offers_prompts() => self.list(List::Prompts),
             "completion/complete"
                 if dispatcher.offers_prompts() || dispatcher.offers_resources() =>
@@ -53,7 +53,7 @@ impl Incoming<'_> {
 
     fn route_resources(self) -> Result<Step, Fault> {
         match (self.request.method, self.terms.revision.is_modern()) {
-            ("resources/read", _) => self.call(Callee::Resource),
+            ("resources/read", _) => Ok(Step::Call(Callee::Resource)),
             ("resources/list", _) => self.list(List::Resources),
             ("resources/templates/list", _) => self.list(List::Templates),
             ("resources/subscribe", false) => self.subscribe().map(Step::Done),
@@ -71,11 +71,6 @@ impl Incoming<'_> {
             _ => return Err(self.unknown_method()),
         };
         Ok(Step::Done(self.answer(Body::Json(result))))
-    }
-
-    #[inline]
-    fn call(self, callee: Callee) -> Result<Step, Fault> {
-        CallRequest::read(self, callee).map(Step::Call)
     }
 
     fn list(self, list: List) -> Result<Step, Fault> {
