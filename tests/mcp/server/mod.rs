@@ -8,6 +8,7 @@ mod http;
 mod http_guards;
 mod idle;
 mod interop;
+mod list_changes;
 mod oauth;
 mod replicas;
 mod resources;

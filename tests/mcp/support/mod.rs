@@ -1,5 +1,6 @@
 //! Starting the fixtures, and writing messages for them.
 
+mod mounted;
 mod pipe;
 mod web;
 
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+pub use mounted::Mounted;
 pub use pipe::Pipe;
 pub use web::Web;
 

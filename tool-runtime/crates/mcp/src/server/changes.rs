@@ -4,15 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use tool_runtime_core::frontend::{ListVersions, Updates};
+use tool_runtime_core::frontend::Updates;
 use tool_runtime_core::json::{Json, Node};
-use tool_runtime_core::{Call, ToolError};
+use tool_runtime_core::{Call, Tool, ToolError};
 
 use super::fault::{Fault, FaultKind};
 use super::peer::Peer;
 use super::relay::{self, Topic};
 use super::reply::{Body, Outcome, Reply};
 use super::routes::Incoming;
+use super::snapshot::{Snapshot, differ_for};
 use super::state::Dispatcher;
 
 /// A subscription is not a call, so the registry's limit on calls in flight does not bound it.
@@ -29,24 +30,24 @@ struct Watched {
     /// How a modern client asks for them.
     flag: &'static str,
     method: &'static str,
-    version: fn(ListVersions) -> u64,
+    entries: fn(&Snapshot) -> &[Tool],
 }
 
 const LISTS: [Watched; 3] = [
     Watched {
         flag: "toolsListChanged",
         method: "notifications/tools/list_changed",
-        version: |versions| versions.tools,
+        entries: |snapshot| &snapshot.tools,
     },
     Watched {
         flag: "resourcesListChanged",
         method: "notifications/resources/list_changed",
-        version: |versions| versions.resources,
+        entries: |snapshot| &snapshot.resources,
     },
     Watched {
         flag: "promptsListChanged",
         method: "notifications/prompts/list_changed",
-        version: |versions| versions.prompts,
+        entries: |snapshot| &snapshot.prompts,
     },
 ];
 
@@ -152,7 +153,8 @@ impl Dispatcher {
         }
     }
 
-    /// Sends a notification with `params` for each change from now until the peer or server leaves.
+    /// Sends a notification with `params` for each change to what the peer may use, from now until
+    /// it or the server leaves.
     fn announce(
         self: &Arc<Self>,
         peer: &Arc<Peer>,
@@ -162,8 +164,9 @@ impl Dispatcher {
     ) -> impl Future<Output = ()> + use<> {
         let (dispatcher, peer) = (self.clone(), peer.clone());
         let mut changes = self.registry().version();
-        let mut known = self.registry().list_versions();
+        let mut known = self.snapshots.current(self.registry());
         async move {
+            let registry = dispatcher.registry();
             loop {
                 tokio::select! {
                     // Changes first, so that the last one before shutdown is still announced.
@@ -171,9 +174,10 @@ impl Dispatcher {
                     Ok(()) = changes.changed() => {}
                     () = dispatcher.parting(&peer) => return,
                 }
-                let before = std::mem::replace(&mut known, dispatcher.registry().list_versions());
+                let before = std::mem::replace(&mut known, dispatcher.snapshots.current(registry));
                 for list in &lists {
-                    if (list.version)(before) != (list.version)(known) && is_listening(&peer) {
+                    let entries = [&*before, &*known].map(list.entries);
+                    if is_listening(&peer) && differ_for(&peer.caller, registry, entries) {
                         peer.outbox.notify(list.method, &params);
                     }
                 }

@@ -23,6 +23,7 @@ mod request;
 mod revision;
 mod routes;
 mod settings;
+mod snapshot;
 mod state;
 mod subscriptions;
 mod tokens;

@@ -14,6 +14,7 @@ use super::listing::Listings;
 use super::peer::Peer;
 use super::relay::Relay;
 use super::settings::Server;
+use super::snapshot::Snapshots;
 use super::subscriptions::Subscriptions;
 
 /// What a message may hold besides its arguments.
@@ -29,6 +30,7 @@ pub(crate) struct Dispatcher {
     pub(super) suspended: SuspendedCalls,
     pub(super) subscriptions: Subscriptions,
     pub(super) listings: Listings,
+    pub(super) snapshots: Snapshots,
     /// Results that are waiting for the rest of their batch.
     pub(super) batched_bytes: FairShare,
     /// Work that shutdown waits for. Transports spawn every reply that must wait here.
@@ -54,6 +56,7 @@ impl Dispatcher {
             ),
             server,
             listings: Listings::default(),
+            snapshots: Snapshots::default(),
             tasks: TaskTracker::new(),
             closing: SetOnce::new(),
             abandoned: SetOnce::new(),
