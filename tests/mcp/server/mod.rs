@@ -2,6 +2,7 @@
 
 mod consent;
 mod declarations;
+mod expiry;
 mod fairness;
 mod forms;
 mod http;

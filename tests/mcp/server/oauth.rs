@@ -232,6 +232,26 @@ fn a_resource_or_a_prompt_is_challenged_for_as_a_tool_is() {
 }
 
 #[test]
+fn a_stream_ends_with_its_token_and_a_call_runs_on() {
+    let issuer = Issuer::start();
+    let web = issuer.server();
+    let token = signed(0, 0, &issuer.claims("exp", json!(now() + 5)));
+    let bearer = ("authorization", &*format!("Bearer {token}"));
+    let listen = request(9, "subscriptions/listen", json!({ "notifications": {} }));
+    let modern = web.post(&listen.modern(), &[bearer]);
+    let session = ("mcp-session-id", &*web.session(&[bearer]));
+    let headers = [bearer, session, ("accept", "text/event-stream")];
+    let legacy = web.send("GET", "/mcp", &headers, String::new());
+    let nap = call(1, "nap", json!({ "millis": 6000 })).with_progress();
+    let nap = web.post(&nap.modern(), &[bearer]);
+    assert_eq!([modern.status, legacy.status], [200; 2]);
+
+    assert_eq!(modern.last().unwrap()["result"]["resultType"], "complete");
+    assert_eq!(legacy.count(), 0);
+    assert_eq!(nap.last().unwrap().text(), "rested");
+}
+
+#[test]
 fn a_new_key_is_fetched_but_unknown_ones_do_not_flood_the_issuer() {
     let issuer = Issuer::start();
     let (web, claims) = (issuer.server(), issuer.claims("scope", json!("")));

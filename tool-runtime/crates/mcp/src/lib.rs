@@ -25,4 +25,7 @@ pub use http::{Claims, OAuth};
 #[cfg(feature = "stdio")]
 pub use streams::reserve_output;
 #[cfg(feature = "server")]
-pub use {server::Server, signal::stop_signal};
+pub use {
+    server::{Server, ValidUntil},
+    signal::stop_signal,
+};

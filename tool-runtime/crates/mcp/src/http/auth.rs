@@ -37,7 +37,8 @@ const MIN_TOKEN_LENGTH: usize = 16;
 /// ```
 pub trait Authenticator: Send + Sync + 'static {
     /// The caller, with at least its user set, and its scopes. An app, session, agent or approver that it
-    /// leaves unset comes from the [server's caller](crate::Server::caller).
+    /// leaves unset comes from the [server's caller](crate::Server::caller). If its credentials expire,
+    /// attach [`ValidUntil`](crate::ValidUntil), or its streams will outlive them.
     fn authenticate(
         &self,
         request: &Parts,

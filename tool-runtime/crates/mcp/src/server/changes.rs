@@ -1,5 +1,6 @@
 //! Telling clients that a list or a resource has changed.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use tool_runtime_core::frontend::Updates;
 use tool_runtime_core::json::{Json, Node};
 use tool_runtime_core::{Call, Tool, ToolError};
 
+use super::expiry::expired;
 use super::fault::{Fault, FaultKind};
 use super::peer::Peer;
 use super::relay::{self, Topic};
@@ -154,7 +156,7 @@ impl Dispatcher {
     }
 
     /// Sends a notification with `params` for each change to what the peer may use, from now until
-    /// it or the server leaves.
+    /// it or the server leaves, or its credentials expire.
     fn announce(
         self: &Arc<Self>,
         peer: &Arc<Peer>,
@@ -167,10 +169,12 @@ impl Dispatcher {
         let mut known = self.snapshots.current(self.registry());
         async move {
             let registry = dispatcher.registry();
+            let mut expiry = pin!(expired(&peer.caller));
             loop {
                 tokio::select! {
-                    // Changes first, so that the last one before shutdown is still announced.
                     biased;
+                    () = &mut expiry => return,
+                    // Before parting, so that the last change before shutdown is still announced.
                     Ok(()) = changes.changed() => {}
                     () = dispatcher.parting(&peer) => return,
                 }

@@ -8,6 +8,7 @@ mod changes;
 mod completion;
 mod dispatch;
 mod elicitation;
+mod expiry;
 mod fault;
 mod handshake;
 mod id;
@@ -29,6 +30,7 @@ mod subscriptions;
 mod tokens;
 mod write;
 
+pub use expiry::ValidUntil;
 #[cfg(feature = "stdio")]
 pub(super) use id_scanner::IdScanner;
 pub(super) use peer::Peer;

@@ -1,5 +1,7 @@
 //! From an access token to its caller.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{AlgorithmFamily, Validation, decode, decode_header};
 use serde_json::Value;
@@ -14,6 +16,12 @@ const BAD_SIGNATURE: Refusal = Refusal::Invalid("is not signed with a key of the
 /// The verified claims of the caller's token, for a filter, a hook or a tool: `caller.get::<Claims>()`.
 #[derive(Clone, Debug)]
 pub struct Claims(pub Value);
+
+impl Claims {
+    pub(crate) fn expiry(&self) -> Option<SystemTime> {
+        UNIX_EPOCH.checked_add(Duration::try_from_secs_f64(self.0["exp"].as_f64()?).ok()?)
+    }
+}
 
 pub(super) enum Refusal {
     /// Completes "the token …".
