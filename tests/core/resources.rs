@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tool_runtime::frontend::Completable::Prompt;
 use tool_runtime::{
     Call, CallInfo, Caller, Content, Definition, Effect, ErrorKind, Hook, Policy, PromptMessage,
     Reading, Registry, RegistryBuilder, Tool, ToolError,
@@ -266,7 +267,7 @@ async fn completions_come_from_an_enum_or_a_function() {
     let registry = with([streets.unwrap(), letter]).build().unwrap();
     let complete = async |argument, typed| {
         let arguments = BTreeMap::from([("city", "Oslo"), (argument, typed)]);
-        (registry.complete("letter", argument, &arguments, &Caller::new())).await
+        (registry.complete(Prompt("letter"), argument, &arguments, &Caller::new())).await
     };
     assert_eq!(
         complete("tone", "form").await.unwrap(),
@@ -325,7 +326,7 @@ async fn a_completion_is_not_given_secrets() {
     let registry = with([visit, keys]).build().unwrap();
     let known = BTreeMap::from([("key", "hunter2"), ("team", "red")]);
     let given = registry
-        .complete("visit", "city", &known, &Caller::new())
+        .complete(Prompt("visit"), "city", &known, &Caller::new())
         .await;
     assert_eq!(given.unwrap(), ["city", "team"]);
 }
@@ -359,7 +360,9 @@ async fn a_failed_lookup_says_that_it_did_nothing() {
     }
     let (typed, caller) = (BTreeMap::new(), Caller::new());
     for of in ["absent", "letter"] {
-        let suggested = registry.complete(of, "absent", &typed, &caller).await;
+        let suggested = registry
+            .complete(Prompt(of), "absent", &typed, &caller)
+            .await;
         assert_eq!(suggested.unwrap_err().effect(), Effect::Nothing);
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tool_runtime::frontend::Completable::{self, Prompt, Resource};
 use tool_runtime::{
     Caller, ErrorKind, PromptMessage, Registry, ToolContext, ToolError, discover, prompt, resource,
     toolset,
@@ -176,7 +177,12 @@ fn options_reach_the_definition() {
     assert_eq!(named("loans").scopes, ["loans"]);
 }
 
-async fn complete(registry: &Registry, of: &str, argument: &str, typed: &str) -> Vec<String> {
+async fn complete(
+    registry: &Registry,
+    of: Completable<'_>,
+    argument: &str,
+    typed: &str,
+) -> Vec<String> {
     let arguments = BTreeMap::from([(argument, typed)]);
     registry
         .complete(of, argument, &arguments, &Caller::new())
@@ -186,14 +192,20 @@ async fn complete(registry: &Registry, of: &str, argument: &str, typed: &str) ->
 
 #[tokio::test]
 async fn arguments_are_completed_by_a_function_or_an_enum() {
-    let (registry, books) = (registry(), "shelf://books/{bookNumber}{?loud}");
+    let (registry, books) = (registry(), Resource("shelf://books/{bookNumber}{?loud}"));
     assert_eq!(
         complete(&registry, books, "bookNumber", "").await,
         ["1", "2"]
     );
     assert_eq!(complete(&registry, books, "bookNumber", "2").await, ["2"]);
-    assert_eq!(complete(&registry, "review", "tone", "w").await, ["Warm"]);
+    assert_eq!(
+        complete(&registry, Prompt("review"), "tone", "w").await,
+        ["Warm"]
+    );
 
     let alone = Registry::builder().register(&GREET_PROMPT).build().unwrap();
-    assert_eq!(complete(&alone, "say.hello", "name", "Ad").await, ["Ada"]);
+    assert_eq!(
+        complete(&alone, Prompt("say.hello"), "name", "Ad").await,
+        ["Ada"]
+    );
 }

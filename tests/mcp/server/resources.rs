@@ -147,6 +147,20 @@ fn prompts_take_text_for_every_type_and_complete_it() {
 }
 
 #[test]
+fn a_completion_looks_only_among_what_its_reference_names() {
+    let (prompt, template) = ("test_prompt_with_arguments", "test://template/{id}/data");
+    let mut pipe = pipe();
+    let errors = [
+        (json!({ "type": "ref/resource", "uri": prompt }), "polite"),
+        (json!({ "type": "ref/prompt", "name": template }), "id"),
+    ]
+    .map(|(reference, argument)| pipe.ask(complete(reference, argument, ""))["error"].take());
+    assert_eq!(errors.each_ref().map(|error| &error["code"]), [-32602; 2]);
+    assert!(errors[0].to_string().contains("no resource named"));
+    assert!(errors[1].to_string().contains("no prompt named"));
+}
+
+#[test]
 fn a_resource_asks_as_a_tool_does() {
     let (mut pipe, read) = (pipe(), about("resources/read", "test://vault"));
     let asked = pipe.ask(read.clone().modern());

@@ -73,6 +73,7 @@ pub mod frontend {
     pub use crate::context::question::{Answer, Question, Respondent};
     pub use crate::error::PendingCall;
     pub use crate::fair_share::{FairShare, Share};
+    pub use crate::registry::Completable;
     pub use crate::registry::InsufficientScope;
     pub use crate::registry::ListVersions;
     pub use crate::store::updates::Updates;

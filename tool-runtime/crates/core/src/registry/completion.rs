@@ -16,6 +16,15 @@ use crate::output::Output;
 /// Deeper than generated schemas go, and an end to references that form a circle.
 const MAX_SCHEMA_DEPTH: usize = 4;
 
+/// What has an argument to complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Completable<'a> {
+    /// A prompt, by its name.
+    Prompt(&'a str),
+    /// A resource, by the URI template that it was registered with.
+    Resource(&'a str),
+}
+
 impl Registry {
     /// Values for `argument` of the prompt or URI template `of`, best first.
     ///
@@ -27,27 +36,27 @@ impl Registry {
     /// When `caller` has no such prompt, resource or argument, or the completion's function fails.
     pub async fn complete(
         &self,
-        of: &str,
+        of: Completable<'_>,
         argument: &str,
         arguments: &BTreeMap<&str, &str>,
         caller: &Caller,
     ) -> Result<Vec<String>, ToolError> {
-        let (target, completion) = {
+        let (Completable::Prompt(key) | Completable::Resource(key)) = of;
+        let (list, target, completion) = {
             let library = &self.catalog().library;
-            let completion = library.completions.get(&(of.into(), argument.into()));
-            (library.get(of).cloned(), completion.cloned())
+            let (list, entries) = match of {
+                Completable::Prompt(_) => (List::Prompts, &library.prompts),
+                Completable::Resource(_) => (List::Resources, &library.resources),
+            };
+            let completion = library.completions.get(&(key.into(), argument.into()));
+            (list, entries.get(key).cloned(), completion.cloned())
         };
-        let list = if of.contains(':') {
-            List::Resources
-        } else {
-            List::Prompts
-        };
-        let target = self.permitted(target, list, of, caller).map_err(refused)?;
+        let target = self.permitted(target, list, key, caller).map_err(refused)?;
         let completion = completion.filter(|own| self.permits(caller, own.tool.definition()));
         let definition = target.tool.definition();
         let Some((_, schema, _)) = definition.arguments().find(|(name, ..)| *name == argument)
         else {
-            let message = format!("`{of}` has no argument `{}`", excerpt(argument, 100));
+            let message = format!("`{key}` has no argument `{}`", excerpt(argument, 100));
             return Err(refused(ToolError::new(
                 ErrorKind::InvalidArguments,
                 message,
@@ -73,7 +82,7 @@ impl Registry {
         };
         let given = given.filter(|&(name, value)| takes(name) && !is_secret((name, value)));
         let given = strings(given);
-        let call = Call::of(Target::Found(completion), of, given);
+        let call = Call::of(Target::Found(completion), key, given);
         suggestions(&self.run(call.caller(caller.clone())).await?).map_err(refused)
     }
 }

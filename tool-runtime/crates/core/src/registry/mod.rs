@@ -25,6 +25,7 @@ pub use access::InsufficientScope;
 pub use builder::RegistryBuilder;
 use catalog::{Catalog, Entry, UNIMPLEMENTED};
 pub use client::client_answer;
+pub use completion::Completable;
 pub use request::Call;
 pub use resources::ListVersions;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
+use tool_runtime_core::frontend::Completable;
 use tool_runtime_core::json::Json;
 
 use super::fault::Fault;
@@ -23,9 +24,9 @@ impl Incoming<'_> {
             (value.and_then(Json::as_str).map(str::to_owned))
                 .ok_or_else(|| Fault::invalid_params(format!("`{object}.{key}` must be a string")))
         };
-        let of = match text("ref", "type")?.as_str() {
-            "ref/prompt" => text("ref", "name")?,
-            "ref/resource" => text("ref", "uri")?,
+        let (of, key): (fn(&str) -> Completable<'_>, _) = match text("ref", "type")?.as_str() {
+            "ref/prompt" => (|name| Completable::Prompt(name), text("ref", "name")?),
+            "ref/resource" => (|uri| Completable::Resource(uri), text("ref", "uri")?),
             _ => {
                 return Err(Fault::invalid_params(
                     "`ref.type` must be `ref/prompt` or `ref/resource`",
@@ -51,7 +52,7 @@ impl Incoming<'_> {
                 (arguments.iter().map(|(name, value)| (&**name, &**value))).collect();
             let values = tokio::select! {
                 biased;
-                values = dispatcher.registry().complete(&of, &argument, &arguments, &caller) => values,
+                values = dispatcher.registry().complete(of(&key), &argument, &arguments, &caller) => values,
                 () = cancelled => return None,
                 _ = dispatcher.abandoned.wait() => return None,
             };
