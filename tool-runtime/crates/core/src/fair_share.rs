@@ -8,15 +8,16 @@ use crate::sync::locked;
 
 /// A pool of something, such as calls or bytes, that users take from and give back.
 ///
-/// Anyone may take until `capacity` is reached. Past that, a user who holds no more than an eighth
-/// of it may still take, from a reserve as large as the capacity. So a lone user has the whole pool,
-/// and one who fills it refuses nobody else.
+/// Anyone may take until `capacity` is reached. Past that there is a reserve, for users who then
+/// hold no more than an eighth of the reserve's size. So a lone user has the whole pool, and it
+/// takes nine users to leave nothing for the rest.
 #[derive(Clone, Debug)]
 pub struct FairShare(Arc<Pool>);
 
 #[derive(Debug)]
 struct Pool {
     capacity: usize,
+    reserve: usize,
     /// The sum of `holdings`, which can be read without the lock.
     total: AtomicUsize,
     holdings: Mutex<Holdings>,
@@ -34,10 +35,16 @@ pub struct Share {
 }
 
 impl FairShare {
-    /// An unused pool.
+    /// An unused pool, whose reserve is as large as its capacity.
     pub fn new(capacity: usize) -> Self {
+        Self::with_reserve(capacity, capacity)
+    }
+
+    /// An unused pool that never gives out more than `capacity` and `reserve` together.
+    pub fn with_reserve(capacity: usize, reserve: usize) -> Self {
         Self(Arc::new(Pool {
             capacity,
+            reserve,
             total: AtomicUsize::new(0),
             holdings: Mutex::default(),
         }))
@@ -83,8 +90,8 @@ impl Pool {
         let held = || holdings.get(user).copied().unwrap_or_default();
         let total = self.total_with(amount);
         total <= self.capacity
-            || (held().saturating_add(amount) <= self.capacity / 8
-                && total <= self.capacity.saturating_mul(2))
+            || (held().saturating_add(amount) <= self.reserve / 8
+                && total <= self.capacity.saturating_add(self.reserve))
     }
 }
 

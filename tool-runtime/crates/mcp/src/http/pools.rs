@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tool_runtime_core::Limits;
 use tool_runtime_core::frontend::{FairShare, Share};
 
@@ -15,9 +14,6 @@ pub(super) const SMALL_BYTES: usize = 64 << 10;
 
 pub(super) struct Pools {
     requests: FairShare,
-    /// Bounds the requests of all users together, so that some connections are always idle and
-    /// can be closed to let a new client in.
-    busy_connections: Arc<Semaphore>,
     arriving_bytes: FairShare,
     unread_bytes: FairShare,
 }
@@ -27,7 +23,6 @@ pub(super) struct Admission {
     pools: Arc<Pools>,
     user: Arc<str>,
     _request: Share,
-    _connection: OwnedSemaphorePermit,
 }
 
 /// Part of a response, counted until the connection has written it.
@@ -43,8 +38,8 @@ impl Pools {
         // An eighth of a full pool is still open to each user, and must fit the largest message.
         let room_for = |largest: usize| largest.max(16 << 20).saturating_mul(8);
         Arc::new(Self {
-            requests: FairShare::new(connections * 3 / 4),
-            busy_connections: Arc::new(Semaphore::new(connections * 7 / 8)),
+            // The last eighth of the connections is always idle, and can be closed to let a new client in.
+            requests: FairShare::with_reserve(connections * 3 / 4, connections / 8),
             arriving_bytes: FairShare::new(room_for(limits.argument_bytes)),
             // A reply holds a structured result twice, once as text.
             unread_bytes: FairShare::new(room_for(limits.result_bytes).saturating_mul(2)),
@@ -54,12 +49,10 @@ impl Pools {
     pub(super) fn admit(self: &Arc<Self>, user: &Arc<str>) -> Result<Arc<Admission>, Rejection> {
         let busy = || Rejection::busy("too many requests and streams are open");
         let request = self.requests.try_take(user, 1).ok_or_else(busy)?;
-        let connection = self.busy_connections.clone().try_acquire_owned();
         Ok(Arc::new(Admission {
             pools: self.clone(),
             user: user.clone(),
             _request: request,
-            _connection: connection.map_err(|_| busy())?,
         }))
     }
 }
