@@ -421,7 +421,7 @@ fn audit_says_how_each_call_was_approved() {
     );
     let text = on_store(&["audit", "--user", "ada"]).out;
     assert!(
-        text.contains("ada  pay  succeeded") && text.matches("Pay 5").count() == 1,
+        text.contains("ada  tool pay  succeeded") && text.matches("Pay 5").count() == 1,
         "{text}"
     );
     assert_eq!(run(&["audit"]).code, 2);

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use tool_runtime::audit::{self, Retention};
 use tool_runtime::frontend::{Answer, Dialogue};
 use tool_runtime::{
-    Approver, Call, CallInfo, Caller, ConsentRequest, Decision, Effect, ErrorKind, Hook, Registry,
-    RegistryBuilder, Store, ToolContext, ToolError, discover, tool,
+    Approver, Call, CallInfo, Caller, ConsentRequest, Decision, Definition, Effect, ErrorKind,
+    Hook, Policy, Registry, RegistryBuilder, Store, ToolContext, ToolError, discover, tool,
 };
+use tool_runtime_tests::echo_tool;
 
 use crate::support::{Effects, Place, counted, soon};
 
@@ -123,7 +124,7 @@ async fn consent_and_its_outcome_are_recorded(place: Place) {
     assert_eq!(
         first,
         json!({
-            "app": "default", "user": "ada", "session": "monday", "tool": "remit",
+            "app": "default", "user": "ada", "session": "monday", "kind": "tool", "tool": "remit",
             "arguments": { "amount": 5 },
             "consents": [{ "terms": "Pay 5", "answer": "approved", "by": "approver" }],
             "outcome": "succeeded", "result": { "transaction": 1 },
@@ -309,4 +310,32 @@ async fn records_expire_and_a_store_in_memory_keeps_none() {
         registry.call("note", r#"{"text":""}"#).await.unwrap();
         assert_eq!(place.store.list(&Default::default()).await.unwrap(), []);
     }
+}
+
+#[tokio::test]
+async fn a_record_tells_a_tool_from_a_resource_or_prompt_of_the_same_name() {
+    let audited = Policy {
+        audit: true,
+        ..Policy::default()
+    };
+    let namesakes = [
+        Definition::new("report", "A tool."),
+        Definition::resource("a://report", "report", "A resource."),
+        Definition::prompt("report", "A prompt."),
+    ]
+    .map(|definition| echo_tool(definition.with_policy(audited.clone())));
+    let place = Place::sqlite().await;
+    let registry = Registry::builder().store(place.store.clone());
+    let registry = registry.register_many(namesakes).build().unwrap();
+    for call in [
+        Call::new("report", "{}"),
+        Call::resource("a://report"),
+        Call::prompt("report", "{}"),
+    ] {
+        let _ = registry.run(call).await;
+    }
+    let records = trail(&place).await;
+    assert!(records.iter().all(|record| record["tool"] == "report"));
+    let kinds = Vec::from_iter(records.iter().map(|record| &record["kind"]));
+    assert_eq!(kinds, ["tool", "resource", "prompt"]);
 }

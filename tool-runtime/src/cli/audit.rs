@@ -52,6 +52,7 @@ fn print(record: &Record, out: &mut dyn Write) -> io::Result<()> {
     let Record {
         time,
         user,
+        kind,
         tool,
         arguments,
         outcome,
@@ -59,7 +60,7 @@ fn print(record: &Record, out: &mut dyn Write) -> io::Result<()> {
     } = record;
     let word = |variant: &dyn std::fmt::Debug| format!("{variant:?}").to_lowercase();
     let mut lines = vec![
-        format!("{time}  {user}  {tool}  {}", word(outcome)),
+        format!("{time}  {user}  {kind} {tool}  {}", word(outcome)),
         format!("  arguments: {arguments}"),
     ];
     for consent in &record.consents {

@@ -32,7 +32,9 @@ pub struct Record {
     /// The caller's agent, if one was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
-    /// The tool's name.
+    /// What was called: `tool`, `resource`, `prompt` or `completion`.
+    pub kind: String,
+    /// Its name.
     pub tool: String,
     /// The checked arguments.
     pub arguments: Box<RawValue>,

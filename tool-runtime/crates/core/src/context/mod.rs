@@ -80,6 +80,7 @@ impl ToolContext {
     /// Writes are stored by [`commit`](Self::commit).
     pub fn on_store(store: Store, caller: Caller) -> Self {
         let run = Run::new(Setup {
+            kind: "tool",
             tool: "this tool".into(),
             is_approved: false,
             has_turn: false,

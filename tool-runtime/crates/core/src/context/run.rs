@@ -43,6 +43,7 @@ pub(crate) struct Run {
 
 /// What does not change during a run.
 pub(crate) struct Setup {
+    pub(crate) kind: &'static str,
     pub(crate) tool: Arc<str>,
     pub(crate) is_approved: bool,
     pub(crate) has_turn: bool,
@@ -279,7 +280,7 @@ impl Run {
         Some(self.trail.get_or_init(|| {
             let shown = self.secrets().map(|secrets| secrets.masked().to_owned());
             let shown = shown.unwrap_or_else(|| arguments.root().canonical());
-            let draft = Draft::new(&self.setup.tool, caller, shown);
+            let draft = Draft::new(self.setup.kind, &self.setup.tool, caller, shown);
             Trail::new(auditor, caller, self.setup.secrets.as_ref(), draft).into()
         }))
     }

@@ -60,7 +60,7 @@ struct Slot {
 
 impl Draft {
     /// `arguments` is JSON without secrets.
-    pub(crate) fn new(tool: &str, caller: &Caller, arguments: String) -> Self {
+    pub(crate) fn new(kind: &str, tool: &str, caller: &Caller, arguments: String) -> Self {
         let record = Record {
             time: time::now(),
             app: caller.app_id().to_owned(),
@@ -69,6 +69,7 @@ impl Draft {
             agent: caller
                 .agent_name()
                 .map(|name| excerpt(name, MAX_TEXT_CHARS)),
+            kind: kind.to_owned(),
             tool: tool.to_owned(),
             arguments: bounded(arguments),
             consents: Vec::new(),

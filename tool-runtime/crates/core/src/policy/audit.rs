@@ -29,7 +29,8 @@ impl RegisteredTool {
                 return;
             };
             let fresh = trail.is_none().then(|| {
-                let draft = Draft::new(&call.tool.name, call.caller, call.redacted_arguments());
+                let (kind, name) = (call.tool.address.noun(), &call.tool.name);
+                let draft = Draft::new(kind, name, call.caller, call.redacted_arguments());
                 Trail::new(auditor, call.caller, call.secrets, draft)
             });
             let Some(trail) = trail.or(fresh.as_ref()) else {

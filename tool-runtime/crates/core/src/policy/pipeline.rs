@@ -421,6 +421,7 @@ impl Pipeline<'_> {
     fn new_run(&self, nested: Option<&Nested>, dialogue: Option<Dialogue>) -> Arc<Run> {
         let (tool, policy) = (&self.registered.tool, self.registered.policy());
         Run::new(Setup {
+            kind: tool.definition().address.noun(),
             tool: self.registered.name.clone(),
             is_approved: self.registered.is_approved,
             has_turn: tool.context_use() == ContextUse::Write,
