@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use serde_json::json;
 use tool_runtime::{
-    Approver, Call, Caller, Cancellation, ConsentRequest, Decision, ErrorKind, ToolContext,
-    ToolError, discover, tool,
+    Approver, Call, Caller, Cancellation, ConsentRequest, Decision, Definition, ErrorKind,
+    ToolContext, ToolError, discover, tool,
 };
+use tool_runtime_tests::echo_tool;
 
 use crate::support::{Effects, counted, kind};
 
@@ -163,6 +164,23 @@ async fn a_request_holds_exactly_the_checked_arguments_and_the_terms() {
     assert!(
         swap.fingerprint().contains(&u128::MAX.to_string())
             && swap.to_string().contains(&u128::MAX.to_string())
+    );
+}
+
+#[tokio::test]
+async fn the_question_mentions_arguments_only_if_there_are_some() {
+    let clear = echo_tool(Definition::new("clear_list", "Clears.").destructive());
+    let (registry, _) = counted(discover!(self).register(clear));
+    let witness = Witness::default();
+    for (tool, arguments) in [("clear_list", "{}"), ("wipe", WIPE)] {
+        let call = answered(tool, arguments, witness.clone());
+        registry.run(call).await.unwrap_err();
+    }
+    let asked = witness.0.lock().unwrap();
+    assert_eq!(asked[0].to_string(), "Allow clear_list to run?");
+    assert_eq!(
+        asked[1].to_string(),
+        format!("Allow wipe to run with {WIPE}?")
     );
 }
 

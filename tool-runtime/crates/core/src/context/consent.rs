@@ -172,8 +172,11 @@ impl ConsentRequest {
 
 impl fmt::Display for ConsentRequest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Allow {} to run with ", self.tool)?;
-        write_visibly(f, &self.arguments)?;
+        write!(f, "Allow {} to run", self.tool)?;
+        if self.arguments() != "{}" {
+            f.write_str(" with ")?;
+            write_visibly(f, &self.arguments)?;
+        }
         f.write_char('?')?;
         let Some(preview) = self.preview() else {
             return Ok(());
