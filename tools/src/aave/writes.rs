@@ -60,11 +60,8 @@ async fn aave_supply(
     #[inject] aave: &Aave,
     ctx: &ToolContext,
 ) -> Outcome {
-    let writer = aave.chain.writer(ctx)?;
-    let Reserve {
-        asset, deposits, ..
-    } = &aave.reserve(writer, asset).await?;
-    let amount = asset.units(amount, "/amount")?;
+    let (writer, reserve, amount) = aave.begin(ctx, asset, amount).await?;
+    let (asset, deposits) = (&reserve.asset, &reserve.deposits);
     let call = supplyCall {
         asset: asset.address,
         amount,
@@ -104,11 +101,8 @@ async fn aave_withdraw(
     #[inject] aave: &Aave,
     ctx: &ToolContext,
 ) -> Outcome {
-    let writer = aave.chain.writer(ctx)?;
-    let Reserve {
-        asset, deposits, ..
-    } = &aave.reserve(writer, asset).await?;
-    let amount = asset.units(amount, "/amount")?;
+    let (writer, reserve, amount) = aave.begin(ctx, asset, amount).await?;
+    let (asset, deposits) = (&reserve.asset, &reserve.deposits);
     let call = withdrawCall {
         asset: asset.address,
         amount,
@@ -144,9 +138,8 @@ async fn aave_repay(
     #[inject] aave: &Aave,
     ctx: &ToolContext,
 ) -> Outcome {
-    let writer = aave.chain.writer(ctx)?;
-    let Reserve { asset, debts, .. } = &aave.reserve(writer, asset).await?;
-    let amount = asset.units(amount, "/amount")?;
+    let (writer, reserve, amount) = aave.begin(ctx, asset, amount).await?;
+    let (asset, debts) = (&reserve.asset, &reserve.debts);
     let call = repayCall {
         asset: asset.address,
         amount,
@@ -170,6 +163,19 @@ fn with_rounding(units: U256) -> U256 {
 }
 
 impl Aave {
+    /// What every write starts from: its writer, the asset's reserve, and the amount in base units.
+    async fn begin<'a>(
+        &'a self,
+        ctx: &'a ToolContext,
+        asset: Account,
+        amount: Amount,
+    ) -> Result<(Writer<'a>, Reserve, U256), ToolError> {
+        let writer = self.chain.writer(ctx)?;
+        let reserve = self.reserve(writer, asset).await?;
+        let units = reserve.asset.units(amount, "/amount")?;
+        Ok((writer, reserve, units))
+    }
+
     async fn reserve(
         &self,
         writer: Writer<'_>,
