@@ -56,6 +56,13 @@ async fn add_and_count(a: i64, b: i64, ctx: &mut ToolContext) -> Result<Total, T
     Ok(Add { a, b }.run())
 }
 
+/// Adds two integers, after waiting once.
+#[tool]
+async fn add_later(a: i64, b: i64) -> Total {
+    tokio::task::yield_now().await;
+    Add { a, b }.run()
+}
+
 /// Reads a long text.
 #[tool]
 async fn read_text() -> String {

@@ -84,6 +84,13 @@ impl RmcpTools {
         Json(add.run())
     }
 
+    /// Adds two integers, after waiting once.
+    #[tool]
+    async fn add_later(&self, Parameters(add): Parameters<Add>) -> Json<Total> {
+        tokio::task::yield_now().await;
+        Json(add.run())
+    }
+
     /// Reads a long text.
     #[tool]
     async fn read_text(&self) -> String {

@@ -31,8 +31,8 @@ pub enum Transport {
 pub enum Setup {
     /// The workloads' tools.
     Plain,
-    /// As `Plain`, for the resource and the prompt, which turbomcp's server lacks.
-    Library,
+    /// As `Plain`, for what turbomcp's server lacks.
+    Extra,
     /// A check runs before each call.
     Hook,
     /// Each call is logged.
@@ -54,7 +54,7 @@ pub fn all() -> Vec<Row> {
     let [small, medium, large] = workloads
         .each_ref()
         .map(|workload| Request::call(workload.tool, &workload.arguments));
-    let [context, counter] = ["add_in_context", "add_and_count"]
+    let [context, counter, waiting] = ["add_in_context", "add_and_count", "add_later"]
         .map(|tool| Request::call(tool, &workloads[0].arguments));
     let text = Request::call("read_text", "{}").expecting("The end.");
     let read = Request::read("sum://20/22", r#"total\":42"#);
@@ -71,9 +71,10 @@ pub fn all() -> Vec<Row> {
         ("stdio, one hook",             stdio,     Setup::Hook,         &small,   goal(6.0, 9.0)),
         ("stdio, --log info",           stdio,     Setup::Log,          &small,   goal(3.0, 5.0)),
         ("stdio, a counter in memory",  stdio,     Setup::Plain,        &counter, goal(3.0, 4.0)),
+        ("stdio, a tool that waits",    stdio,     Setup::Extra,        &waiting, None),
         ("stdio, returns 100 KB",       stdio,     Setup::Plain,        &text,    goal(2.0, 3.0)),
-        ("stdio, a resource",           stdio,     Setup::Library,      &read,    goal(5.0, 8.0)),
-        ("stdio, a prompt",             stdio,     Setup::Library,      &prompt,  goal(5.0, 8.0)),
+        ("stdio, a resource",           stdio,     Setup::Extra,        &read,    goal(5.0, 8.0)),
+        ("stdio, a prompt",             stdio,     Setup::Extra,        &prompt,  goal(5.0, 8.0)),
         ("stdio, list of 200",          stdio,     Setup::ListingMany,  &list,    goal(5.0, 8.0)),
         ("start to first list of 200",  singly,    Setup::StartingMany, &list,    goal(1.0, 1.5)),
         ("HTTP, small",                 http,      Setup::Plain,        &small,   goal(2.0, 2.5)),

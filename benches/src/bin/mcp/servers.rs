@@ -47,7 +47,7 @@ impl Process {
         let mut command = Command::new(std::env::current_exe().unwrap().with_file_name(program));
         command.arg("serve");
         match row.setup {
-            Setup::Plain | Setup::Library | Setup::StartingMany => &mut command,
+            Setup::Plain | Setup::Extra | Setup::StartingMany => &mut command,
             Setup::Hook => command.env("BENCH_HOOK", "1"),
             Setup::Log => command.args(["--log", "info"]).stderr(Stdio::null()),
             Setup::ListingMany => command.env("BENCH_LISTED_TOOLS", "200"),
