@@ -1,20 +1,39 @@
 //! The few combinators that calls need, kept here so that the core depends on no futures crate.
 
 use std::future::poll_fn;
-use std::pin::{Pin, pin};
-use std::task::Poll;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
 /// Whichever finishes first; `preferred` when both can.
-pub(crate) async fn race<T>(
+#[inline]
+pub(crate) fn race<T>(
     preferred: impl Future<Output = T>,
     other: impl Future<Output = T>,
-) -> T {
-    let (mut preferred, mut other) = (pin!(preferred), pin!(other));
-    poll_fn(|task| match preferred.as_mut().poll(task) {
-        Poll::Pending => other.as_mut().poll(task),
-        ready => ready,
-    })
-    .await
+) -> impl Future<Output = T> {
+    Race { preferred, other }
+}
+
+pin_project_lite::pin_project! {
+    /// An `async fn` would hold each future twice.
+    struct Race<A, B> {
+        #[pin]
+        preferred: A,
+        #[pin]
+        other: B,
+    }
+}
+
+impl<A: Future, B: Future<Output = A::Output>> Future for Race<A, B> {
+    type Output = A::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<A::Output> {
+        let this = self.project();
+        match this.preferred.poll(task) {
+            Poll::Pending => this.other.poll(task),
+            ready => ready,
+        }
+    }
 }
 
 /// Lets the task's other futures be polled.

@@ -33,6 +33,7 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
     /// What was called: `tool`, `resource`, `prompt` or `completion`.
+    #[serde(default)]
     pub kind: String,
     /// Its name.
     pub tool: String,

@@ -1,14 +1,15 @@
 //! Stores everything that a call wrote, in one transaction.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::mem;
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
-use super::state::{self, ByKey, Stored, Write};
+use super::state::{self, Stored};
 use super::{ToolContext, artifacts};
 use crate::error::{ErrorKind, ToolError};
 use crate::output::{Actions, StateValue};
 use crate::store::{Change, Key};
-use crate::sync::locked;
+use crate::sync::{locked, unlocked};
 
 /// Nothing says when an invocation ends, so its `temp:` values are dropped after this long.
 const TEMP_LIFETIME: Duration = Duration::from_secs(60 * 60);
@@ -52,23 +53,15 @@ impl ToolContext {
 
     pub(crate) async fn commit_with(
         &mut self,
-        receipt: Option<Receipt>,
+        receipt: Option<Box<Receipt>>,
     ) -> Result<Actions, ToolError> {
         let is_stored = self.has_writes() || receipt.is_some();
-        let Staged {
-            state,
-            artifacts,
-            memories,
-            mut actions,
-            updated,
-        } = std::mem::take(&mut **self.staged);
-        let mut relied_on = std::mem::take(&mut locked(&state.reads).relied_on);
+        let mut staged = mem::take(&mut self.staged);
         // A session's writers take turns and only they reach its `temp:` values, so those are never stale.
-        relied_on.retain(|key, _| !state::is_temporary(key));
-        let mut writes = state.writes;
-        let temporary: Vec<_> = writes
-            .extract_if(.., |key, _| state::is_temporary(key))
-            .collect();
+        (staged.state.relied_on()).retain(|key, _| !state::is_temporary(key));
+        let temporary = (staged.state.writes).extract_if(.., |key, _| state::is_temporary(key));
+        let temporary: Vec<_> = temporary.collect();
+        let updated = mem::take(unlocked(&mut staged.updated));
 
         let mut scratch = Vec::new();
         for (key, write) in temporary {
@@ -76,26 +69,18 @@ impl ToolContext {
             let value = write.apply(&key.name, stored)?;
             scratch.push(change(*key, value).expiring_in(TEMP_LIFETIME));
         }
-        if is_stored {
-            let commit = Commit {
-                relied_on,
-                writes,
-                artifacts,
-                memories,
-                actions,
-                receipt,
-            };
-            actions = self
-                .transact(commit.keys(), |found| commit.plan(found))
-                .await?;
-        }
+        let actions = if is_stored {
+            let keys = staged.keys(receipt.as_deref());
+            (self.transact(keys, move |found| staged.plan(found, receipt))).await?
+        } else {
+            mem::take(&mut staged.actions)
+        };
         if !scratch.is_empty() && self.caller.invocation_id().is_some() {
             self.store
                 .scratch()
                 .transact(Vec::new(), Box::new(|_| Ok(scratch)))
                 .await?;
         }
-        let updated = updated.into_inner().unwrap_or_else(PoisonError::into_inner);
         if !updated.is_empty() {
             Box::pin(self.announce(&updated)).await;
         }
@@ -132,50 +117,36 @@ impl ToolContext {
     }
 }
 
-struct Commit {
-    relied_on: ByKey<Stored>,
-    writes: ByKey<Write>,
-    artifacts: artifacts::Draft,
-    memories: Vec<Change>,
-    actions: Actions,
-    receipt: Option<Receipt>,
-}
-
-impl Commit {
+impl Staged {
     /// Each key once: those that were only read, then the writes, the artifacts and the receipt.
-    fn keys(&self) -> Vec<Key> {
-        let receipt = self.receipt.as_ref().map(|receipt| &receipt.key);
-        let keys = self
-            .state_keys()
-            .chain(self.artifacts.keys())
-            .chain(receipt);
-        keys.cloned().collect()
-    }
-
-    fn state_keys(&self) -> impl Iterator<Item = &Key> {
-        self.only_read().chain(self.writes.keys().map(Box::as_ref))
-    }
-
-    fn only_read(&self) -> impl Iterator<Item = &Key> {
-        let read = self.relied_on.keys().map(Box::as_ref);
-        read.filter(|key| !self.writes.contains_key(*key))
+    fn keys(&mut self, receipt: Option<&Receipt>) -> Vec<Key> {
+        let state = self.state.touched().map(|(key, _)| key);
+        let keys = state.chain(self.artifacts.keys());
+        let receipt = receipt.map(|receipt| &receipt.key);
+        keys.chain(receipt).cloned().collect()
     }
 
     /// `found` is in the order of [`keys`](Self::keys).
-    fn plan(self, found: Vec<Stored>) -> Result<(Vec<Change>, Actions), ToolError> {
-        let is_stale = |(key, now): &(&Key, &Stored)| {
-            self.relied_on.get(*key).is_some_and(|read| read != *now)
-        };
-        if let Some((stale, _)) = self.state_keys().zip(&found).find(is_stale) {
-            let message = format!(
-                "another call changed the state {:?} after this call read it; the tool ran, but none of its writes were saved",
-                stale.name
-            );
-            return Err(ToolError::new(ErrorKind::Conflict, message));
+    fn plan(
+        &mut self,
+        found: Vec<Stored>,
+        receipt: Option<Box<Receipt>>,
+    ) -> Result<(Vec<Change>, Actions), ToolError> {
+        let mut touched = 0;
+        for ((key, read), now) in self.state.touched().zip(&found) {
+            if read.is_some_and(|read| read != now) {
+                let message = format!(
+                    "another call changed the state {:?} after this call read it; the tool ran, but none of its writes were saved",
+                    key.name
+                );
+                return Err(ToolError::new(ErrorKind::Conflict, message));
+            }
+            touched += 1;
         }
-        let mut found = found.into_iter().skip(self.only_read().count());
-        let (mut changes, mut actions) = (self.memories, self.actions);
-        for (key, write) in self.writes {
+        let mut found = found.into_iter().skip(touched - self.state.writes.len());
+        let (mut changes, mut actions) =
+            (mem::take(&mut self.memories), mem::take(&mut self.actions));
+        for (key, write) in mem::take(&mut self.state.writes) {
             let value = write.apply(&key.name, found.next().flatten())?;
             if let Some(json) = &value {
                 actions.state_delta.insert(
@@ -187,7 +158,7 @@ impl Commit {
             }
             changes.push(change(*key, value));
         }
-        for (head, edit) in self.artifacts {
+        for (head, edit) in mem::take(&mut self.artifacts) {
             let name = artifacts::file_name(&head).to_owned();
             let stored = found.next().flatten();
             if let Some(version) = edit.plan(head, stored.as_deref(), &mut changes)? {
@@ -196,7 +167,7 @@ impl Commit {
                 actions.artifacts_removed.insert(name);
             }
         }
-        if let Some(receipt) = self.receipt {
+        if let Some(receipt) = receipt {
             changes.push((receipt.write)(&actions)?);
         }
         Ok((changes, actions))

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::{Scope, ToolContext, codec};
 use crate::error::{ErrorKind, ToolError};
 use crate::store::{Backend, Filter, Key, Kind};
-use crate::sync::locked;
+use crate::sync::{locked, unlocked};
 
 const TEMP: &str = "temp:";
 
@@ -37,14 +37,14 @@ pub struct StateMut<'a>(pub(super) &'a mut ToolContext);
 /// What a call has read and wants to write.
 #[derive(Default)]
 pub(super) struct Draft {
-    pub(super) reads: Mutex<Reads>,
+    reads: Mutex<Reads>,
     pub(super) writes: ByKey<Write>,
 }
 
 #[derive(Default)]
-pub(super) struct Reads {
+struct Reads {
     /// Those that a `set` or `remove` came after. They must still be true at commit.
-    pub(super) relied_on: ByKey<Stored>,
+    relied_on: ByKey<Stored>,
     since_last_set: ByKey<Stored>,
 }
 
@@ -53,6 +53,19 @@ pub(super) struct Write {
     /// What was set, if the write does not start from the stored value.
     replacement: Option<Stored>,
     updates: Vec<Update>,
+}
+
+impl Draft {
+    pub(super) fn relied_on(&mut self) -> &mut ByKey<Stored> {
+        &mut unlocked(&mut self.reads).relied_on
+    }
+
+    /// The keys that were only read, then those written, each with the value that is relied on.
+    pub(super) fn touched(&mut self) -> impl Iterator<Item = (&Key, Option<&Stored>)> {
+        let (reads, writes) = (&unlocked(&mut self.reads).relied_on, &self.writes);
+        let only_read = reads.keys().filter(|key| !writes.contains_key(*key));
+        (only_read.chain(writes.keys())).map(|key| (&**key, reads.get(key)))
+    }
 }
 
 impl Write {
@@ -191,7 +204,7 @@ impl StateMut<'_> {
     fn replace(&mut self, key: &str, value: Stored) -> Result<(), ToolError> {
         let key = State(self.0).key(key)?;
         let draft = &mut self.0.staged.state;
-        let mut reads = locked(&draft.reads);
+        let reads = unlocked(&mut draft.reads);
         let recent = std::mem::take(&mut reads.since_last_set);
         reads.relied_on.extend(recent);
         draft.writes.insert(

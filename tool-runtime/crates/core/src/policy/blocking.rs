@@ -44,7 +44,7 @@ pub(super) async fn run(
                 &environment.services
             ));
             let run = pin!(enclosing.around(run));
-            supervise::unless_cancelled(Some(&abandoned), supervise::isolated(run)).await
+            supervise::unless_cancelled(Some(&abandoned), pin!(supervise::isolated(run))).await
         });
         (result.flatten(), lent)
     });

@@ -32,7 +32,7 @@ use crate::error::{Effect, ToolError};
 use crate::future::poll_once;
 use crate::limits::Limits;
 use crate::output::Output;
-use crate::platform::BoxFuture;
+use crate::platform::{BoxFuture, boxed};
 use crate::store::Store;
 use crate::tool::{ContextUse, Invocation, Policy, Services, Tool};
 use cache::Cache;
@@ -149,7 +149,7 @@ impl RegisteredTool {
         cancellation: Option<&'a Cancellation>,
         environment: &'a Environment,
     ) -> BoxFuture<'a, Result<Output, ToolError>> {
-        Box::pin(async move {
+        boxed(move || async move {
             let result = self.supervise(run, cancellation, None).await?;
             self.plain_result(result, &environment.limits)
         })

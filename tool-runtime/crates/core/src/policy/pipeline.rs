@@ -1,6 +1,7 @@
 //! The order in which the policies apply to one call.
 //!
-//! The steps that most calls skip are boxed, since every call pays to move the whole future.
+//! Some steps are boxed to keep each future under 1 KiB, which allocators serve from a thread's
+//! own cache.
 
 use std::future::pending;
 use std::pin::pin;
@@ -154,11 +155,9 @@ impl Pipeline<'_> {
             };
             let trail = run.trail().cloned().map(Box::new);
             drop(run);
-            let answered = suspension.answered(dialogue.get_or_insert_default());
-            if let Err(error) = Box::pin(unless_cancelled(self.cancellation(), answered))
-                .await
-                .flatten()
-            {
+            let mut answered = Box::pin(suspension.answered(dialogue.get_or_insert_default()));
+            let answered = unless_cancelled(self.cancellation(), answered.as_mut()).await;
+            if let Err(error) = answered.flatten() {
                 let effect = result.err().map_or(Effect::Unknown, |last| last.effect());
                 let result = Err(error.with_effect(effect));
                 if trail.is_some() || self.is_audited(&result) {
@@ -186,7 +185,7 @@ impl Pipeline<'_> {
     async fn in_turn(&self, run: &Arc<Run>, is_first: bool) -> CallResult {
         // Joined before the first wait, so that the order is that of the requests.
         let turn = self.join_session_queue();
-        let work = pin!(self.admit(run, turn.as_ref(), is_first));
+        let work = boxed(|| self.admit(run, turn.as_ref(), is_first));
         let Some(turn) = &turn else { return work.await };
         let enclosing = Enclosing::current().and(turn, self.registered.tool.name());
         enclosing.map_err(not_run)?.around(work).await
@@ -270,7 +269,7 @@ impl Pipeline<'_> {
             limiter.check(caller)?;
         }
         let asking = pin!(run.consent_to_call(caller));
-        unless_cancelled(self.cancellation(), run.drive(asking)).await?
+        unless_cancelled(self.cancellation(), pin!(run.drive(asking))).await?
     }
 
     /// Decides what a repeat with the same idempotency key gets.
@@ -339,7 +338,7 @@ impl Pipeline<'_> {
             match poll_once(&mut attempts).await {
                 Some(result) => Ok(result),
                 None => {
-                    Box::pin(registered.supervise(attempts, self.cancellation(), Some(run))).await
+                    boxed(|| registered.supervise(attempts, self.cancellation(), Some(run))).await
                 }
             }
         };
@@ -399,7 +398,7 @@ impl Pipeline<'_> {
         if let Some(context) = context.filter(|context| context.has_staged()) {
             let receipt = guard
                 .take_if(|_| context.has_writes())
-                .map(|guard| guard.receipt(&output));
+                .map(|guard| Box::new(guard.receipt(&output)));
             let actions = boxed(|| context.commit_with(receipt))
                 .await
                 .map_err(uncommitted)?;

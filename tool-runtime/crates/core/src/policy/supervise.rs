@@ -21,17 +21,20 @@ impl RegisteredTool {
     /// What `work` gave, or the error for its having been cut off.
     pub(super) async fn supervise<T>(
         &self,
-        work: impl Future<Output = T>,
+        mut work: impl Future<Output = T> + Unpin,
         cancellation: Option<&Cancellation>,
         run: Option<&Run>,
     ) -> Result<T, ToolError> {
-        let (mut work, status) = (pin!(work), run.map(|run| &run.status));
+        let status = run.map(|run| &run.status);
         let stop = CancelOnDrop(status.map(|status| status.stop().clone()));
-        let timed = race(async { Some(work.as_mut().await) }, async {
-            time_out(self.timeout, status).await;
-            None
-        });
-        let (kind, mut what) = match unless_cancelled(cancellation, timed).await {
+        let ended = {
+            let timed = pin!(race(async { Some((&mut work).await) }, async {
+                time_out(self.timeout, status).await;
+                None
+            }));
+            unless_cancelled(cancellation, timed).await
+        };
+        let (kind, mut what) = match ended {
             Ok(Some(result)) => {
                 stop.disarm();
                 return Ok(result);
@@ -122,7 +125,7 @@ pub(super) fn not_cancelled(cancellation: Option<&Cancellation>) -> Result<(), T
 /// Runs `work`, unless the signal has come or comes first.
 pub(super) async fn unless_cancelled<T>(
     cancellation: Option<&Cancellation>,
-    work: impl Future<Output = T>,
+    work: Pin<&mut impl Future<Output = T>>,
 ) -> Result<T, ToolError> {
     not_cancelled(cancellation)?;
     race(async { Ok(work.await) }, async {

@@ -1,14 +1,13 @@
 //! Responses, written straight into a transport's buffer.
 
 use serde_json::Value;
-use tool_runtime_core::json::write_string;
 use tool_runtime_core::{Actions, BoxFuture, Content, Output, PromptMessage, ToolError};
 
 use super::fault::{Fault, FaultKind};
 use super::id::Id;
 use super::listing::{NOT_CACHEABLE, Page};
 use super::revision::Revision;
-use super::write::put;
+use super::write::{put, put_text};
 
 pub(crate) enum Reply {
     Result(Id, Body),
@@ -124,7 +123,7 @@ fn write_contents(out: &mut Vec<u8>, revision: Revision, output: &Output) {
         for (key, value) in members {
             if let Some(value) = value {
                 out.extend_from_slice(key.as_bytes());
-                write_string(value, |part| out.extend_from_slice(part.as_bytes()));
+                put_text(out, value);
             }
         }
         out.extend_from_slice(b"},");
@@ -177,7 +176,7 @@ fn write_output(out: &mut Vec<u8>, revision: Revision, output: &Output) {
         if json.starts_with('"') {
             out.extend_from_slice(json.as_bytes());
         } else {
-            write_string(json, |part| out.extend_from_slice(part.as_bytes()));
+            put_text(out, json);
         }
         out.push(b'}');
     }
@@ -213,12 +212,13 @@ fn write_actions(out: &mut Vec<u8>, actions: &Actions) {
     put(out, &actions.transfer_to_agent);
     // Values stay on the server: state is where tools keep what the client must not see.
     let keys = actions.state_delta.keys();
-    out.extend_from_slice(br#","stateKeys":"#);
-    put(
-        out,
-        &Vec::from_iter(keys.filter(|key| !key.starts_with("app:"))),
-    );
-    out.extend_from_slice(b"}}");
+    out.extend_from_slice(br#","stateKeys":["#);
+    for key in keys.filter(|key| !key.starts_with("app:")) {
+        put_text(out, key);
+        out.push(b',');
+    }
+    out.pop_if(|last| *last == b',');
+    out.extend_from_slice(b"]}}");
 }
 
 fn write_error(out: &mut Vec<u8>, error: &ToolError) {
