@@ -251,6 +251,16 @@ async fn results_keep_their_digits_and_blocks_and_errors_lose_their_secrets() {
 }
 
 #[tokio::test]
+async fn an_error_loses_secrets_that_the_importer_was_never_given() {
+    let (registry, _imports) = imported([server("s", &usual_tools())]).await;
+    let words = |secret| format!("GET https://upstream.example/?token={secret} failed");
+    let content = json!([{ "type": "text", "text": words("hunter2") }]);
+    let arguments = json!({ "result": { "content": content, "isError": true } });
+    let error = registry.call("s_look", arguments).await.unwrap_err();
+    assert_eq!(error.to_string(), words("[redacted]"));
+}
+
+#[tokio::test]
 async fn a_dead_server_fails_only_its_own_tools() {
     let tools = usual_tools();
     let absent = Server::stdio("absent", "/no/such/program", [""; 0]);
@@ -297,6 +307,19 @@ async fn a_server_that_dies_is_started_again_with_a_warning() {
     let log = std::fs::read_to_string(log).unwrap();
     let is_warning = |line: &&str| line.contains("WARN") && line.contains("starting it again");
     assert_eq!(log.lines().filter(is_warning).count(), 4, "{log}");
+}
+
+#[tokio::test]
+async fn a_server_that_keeps_dying_waits_longer_each_time() {
+    let tools = usual_tools();
+    let (registry, _imports) = imported([server("s", &tools).trusted()]).await;
+    for pause in [100, 200, 400, 800].map(Duration::from_millis) {
+        let alive = std::time::Instant::now();
+        let exit = registry.call("s_write", r#"{"exit":true}"#);
+        exit.await.unwrap_err();
+        assert_eq!(seen(&registry, "s_write", "{}").await["calls"], 1);
+        assert!(alive.elapsed() >= pause, "{pause:?}");
+    }
 }
 
 #[tokio::test]

@@ -86,3 +86,15 @@ fn a_replaced_store_refuses_every_call_and_warns_once() {
         assert_eq!(Web::new(&["--store", &store]).ask(&count()).text(), "3");
     }
 }
+
+#[test]
+fn a_failing_store_is_logged_as_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("store.db"), "my notes ".repeat(200)).unwrap();
+    let web = Web::new(&["--store", &url(folder.path()), "--log", "warn"]);
+    let reply = web.ask(&count());
+    assert!(reply.text().contains("not a database"), "{reply}");
+    web.process.terminate();
+    let warning = web.process.logged("WARN");
+    assert!(warning.contains("the store is failing"), "{warning}");
+}

@@ -222,6 +222,19 @@ async fn credentials_in_the_url_reach_no_error() {
 }
 
 #[tokio::test]
+async fn a_nodes_own_secrets_reach_no_error() {
+    let words = |secret| format!("GET https://upstream.example/?token={secret} failed");
+    let error = json!({"code": -32600, "message": words("hunter2")});
+    let reply = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
+    let address = serve(axum::Router::new().fallback(move || async move { reply })).await;
+    let settings = json!({"RPC_URL": format!("http://{address}"), "VAULT_ADDRESS": OWNER});
+    let vault = configured(&settings).unwrap();
+    let registry = tools::vault::tools(vault).build().unwrap();
+    let error = registry.call("get_vault_state", "{}").await.unwrap_err();
+    assert_says(&error, &words("[redacted]"));
+}
+
+#[tokio::test]
 async fn debt_without_collateral_is_critical() {
     let world = World::new(Node::Sandbox).await.invested().await;
     world

@@ -27,13 +27,17 @@ fn tools(home: &TempDir) -> Command {
 
 #[tokio::test]
 async fn a_user_cannot_read_the_tokens_file() {
-    let (home, token) = (
-        TempDir::new().unwrap(),
-        "ada-0123456789abcdef0123456789abcdef",
-    );
+    let token = "ada-0123456789abcdef0123456789abcdef";
+    assert_tokens_are_hidden(format!("ada={token}\n").into(), token).await;
+
     // As Windows PowerShell saves it.
     let tokens = format!("\u{feff}ada=\"{token}\"\r\n");
-    let tokens: Vec<_> = tokens.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let tokens = tokens.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_tokens_are_hidden(tokens, token).await;
+}
+
+async fn assert_tokens_are_hidden(tokens: Vec<u8>, token: &str) {
+    let home = TempDir::new().unwrap();
     fs::write(home.path().join("tokens"), tokens).unwrap();
     fs::write(home.path().join("notes"), "").unwrap();
     let mut program = tools(&home)

@@ -65,6 +65,12 @@ fn unanswered_questions_leave_room_for_anothers_calls() {
 }
 
 #[test]
+fn large_waiting_calls_are_bounded_and_leave_room_for_anothers() {
+    let held = held_while_bob_is_served(noisy::large_waiting_calls, OPEN_FILES);
+    assert!((2..40).contains(&held), "{held}");
+}
+
+#[test]
 fn the_results_that_a_batch_gathers_are_bounded() {
     let (_turn, web) = capped_server("memory", OPEN_FILES);
     let fetch = |id| call(id, "fetch", json!({ "bytes": LARGE }));

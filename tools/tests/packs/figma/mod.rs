@@ -265,3 +265,20 @@ async fn failures_are_reported_and_cost_no_second_request() {
         .await;
     assert_eq!(refusing.received().len(), 1);
 }
+
+#[tokio::test]
+async fn a_services_own_secrets_reach_no_error() {
+    let words = |secret| format!("GET https://upstream.example/?token={secret} failed");
+    let server = Mock::of_service("figma", move |_, _| {
+        Reply::json(403, json!({ "status": 403, "err": words("hunter2") }))
+    })
+    .await;
+    Agent::alone(tools(&server))
+        .fails(
+            "figma_get_file",
+            json!({ "fileKey": "KEY" }),
+            ErrorKind::Failed,
+            &words("[redacted]"),
+        )
+        .await;
+}
