@@ -102,7 +102,8 @@ pub(crate) fn objects(value: &Value) -> impl Iterator<Item = &Value> {
     let mut pending = vec![value];
     let all = std::iter::from_fn(move || {
         let value = pending.pop()?;
-        pending.extend(entries(value).map(|(_, child)| child).chain(list(value)));
+        let children = entries(value).map(|(_, child)| child).chain(list(value));
+        pending.extend(children.filter(|child| child.is_object() || child.is_array()));
         Some(value)
     });
     all.filter(|value| value.is_object())

@@ -1,9 +1,12 @@
 //! Makes a valid 2020-12 schema of one from an older draft, from OpenAPI, or written by hand.
 
+use std::fmt::{self, Display};
+
 use serde_json::{Map, Number, Value, json};
 
 use crate::SchemaError;
 use crate::merge::distinct;
+use crate::types::Types;
 use crate::wording::pointer_segment;
 
 type Schema = Map<String, Value>;
@@ -12,27 +15,45 @@ type Schema = Map<String, Value>;
 /// meaning and were left out.
 pub fn upgrade(schema: &mut Value) -> Vec<SchemaError> {
     let mut dropped = Vec::new();
-    subschema(schema, "", &mut dropped);
+    subschema(schema, &"", &mut dropped);
     dropped
 }
 
-fn subschema(schema: &mut Value, path: &str, dropped: &mut Vec<SchemaError>) {
+fn subschema(schema: &mut Value, path: &dyn Display, dropped: &mut Vec<SchemaError>) {
     match schema {
         Value::Bool(_) => {}
         Value::Object(keywords) => {
-            respell(keywords);
+            let is_old = keywords.iter().any(is_old_spelling);
+            if is_old {
+                respell(keywords);
+            }
+            gather_required(keywords);
             keywords.retain(|name, value| keep(name, value, path, dropped));
-            allow_null(keywords);
+            if is_old {
+                allow_null(keywords);
+            }
         }
         other => {
             let named = other.as_str().and_then(type_name);
             if named.is_none() && !other.is_null() {
                 let message = "a schema must be an object or a boolean".into();
-                let path = path.into();
+                let path = path.to_string();
                 dropped.push(SchemaError { path, message });
             }
             *other = named.map_or(json!({}), |name| json!({ "type": name }));
         }
+    }
+}
+
+/// Whether [`respell`] or [`allow_null`] has work to do. One pass is quicker than their lookups.
+fn is_old_spelling((name, value): (&String, &Value)) -> bool {
+    match name.as_str() {
+        "exclusiveMinimum" | "exclusiveMaximum" => value.is_boolean(),
+        "items" => value.is_array(),
+        name => matches!(
+            name,
+            "divisibleBy" | "example" | "dependencies" | "nullable"
+        ),
     }
 }
 
@@ -66,7 +87,10 @@ fn respell(schema: &mut Schema) {
             }
         }
     }
-    // Draft 3 marks each required property in its own schema.
+}
+
+/// Draft 3 marks each required property in its own schema.
+fn gather_required(schema: &mut Schema) {
     let properties = schema.get("properties").and_then(Value::as_object);
     let marked = properties.into_iter().flatten();
     let marked = marked.filter(|(_, property)| property["required"] == true);
@@ -86,7 +110,12 @@ fn rename(schema: &mut Schema, old: &str, new: &str) {
 }
 
 /// Brings a keyword's value into the shape that it must have, and says whether the keyword stays.
-fn keep(name: &str, value: &mut Value, parent: &str, dropped: &mut Vec<SchemaError>) -> bool {
+fn keep(
+    name: &str,
+    value: &mut Value,
+    parent: &dyn Display,
+    dropped: &mut Vec<SchemaError>,
+) -> bool {
     let says_nothing = match (name, &*value) {
         ("const" | "default", _) => false,
         (_, Value::Null) | ("id" | "additionalItems", _) | ("required", Value::Bool(_)) => true,
@@ -98,7 +127,7 @@ fn keep(name: &str, value: &mut Value, parent: &str, dropped: &mut Vec<SchemaErr
     if says_nothing {
         return false;
     }
-    let path = || format!("{parent}/{name}");
+    let path = fmt::from_fn(|f| write!(f, "{parent}/{name}"));
     let is_valid = match name {
         "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
             // PHP writes an empty map as an empty list.
@@ -106,14 +135,14 @@ fn keep(name: &str, value: &mut Value, parent: &str, dropped: &mut Vec<SchemaErr
                 *value = json!({});
             }
             for (key, inner) in value.as_object_mut().into_iter().flatten() {
-                let path = format!("{parent}/{name}/{}", pointer_segment(key));
+                let path = fmt::from_fn(|f| write!(f, "{path}/{}", pointer_segment(key)));
                 subschema(inner, &path, dropped);
             }
             value.is_object()
         }
         "allOf" | "anyOf" | "oneOf" | "prefixItems" => {
             for (index, inner) in value.as_array_mut().into_iter().flatten().enumerate() {
-                subschema(inner, &format!("{parent}/{name}/{index}"), dropped);
+                subschema(inner, &format_args!("{path}/{index}"), dropped);
             }
             value.as_array().is_some_and(|all| !all.is_empty())
         }
@@ -128,7 +157,7 @@ fn keep(name: &str, value: &mut Value, parent: &str, dropped: &mut Vec<SchemaErr
         | "unevaluatedItems"
         | "unevaluatedProperties"
         | "contentSchema" => {
-            subschema(value, &path(), dropped);
+            subschema(value, &path, dropped);
             true
         }
         "dependentRequired" => value.as_object_mut().is_some_and(|all| {
@@ -136,6 +165,13 @@ fn keep(name: &str, value: &mut Value, parent: &str, dropped: &mut Vec<SchemaErr
                 .all(|needs| replace(needs, |needs| Some(keys(needs)?.into())))
         }),
         "required" => replace(value, |value| Some(keys(value)?.into())),
+        "type"
+            if value
+                .as_str()
+                .is_some_and(|name| Types::named(name).is_some()) =>
+        {
+            true
+        }
         "type" => replace(value, types),
         "$ref" => replace(value, |to| Some(retarget(to.as_str()?).into())),
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => {
@@ -154,7 +190,10 @@ fn keep(name: &str, value: &mut Value, parent: &str, dropped: &mut Vec<SchemaErr
         _ => true,
     };
     if !is_valid {
-        let (path, message) = (path(), format!("`{name}` is not valid, and is left out"));
+        let (path, message) = (
+            path.to_string(),
+            format!("`{name}` is not valid, and is left out"),
+        );
         dropped.push(SchemaError { path, message });
     }
     is_valid

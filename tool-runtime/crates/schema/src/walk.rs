@@ -26,6 +26,7 @@ macro_rules! walk {
         $keywords.flat_map(|(keyword, value)| {
             let keyword = keyword.as_str();
             let children = match value {
+                Value::Null | Value::Number(_) | Value::String(_) => Vec::new(),
                 // It closes the object, rather than describing anything in it.
                 Value::Bool(false) if keyword == "additionalProperties" => Vec::new(),
                 _ if !NAMED.contains(&keyword) && !UNNAMED.contains(&keyword) => Vec::new(),

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::console::{Failure, note};
-use super::{Options, interrupt, program_name};
+use super::{Options, VERSION, interrupt, program_name};
 use crate::Registry;
 use crate::mcp::Server;
 
@@ -47,10 +47,12 @@ impl Serve {
         options: &Options,
         parser: fn() -> clap::Command,
     ) -> Result<(), Failure> {
-        let version = parser()
-            .get_version()
-            .unwrap_or(env!("CARGO_PKG_VERSION"))
-            .to_owned();
+        // Building a parser again takes a while, and `cli::main` has noted its version.
+        let version = match VERSION.get() {
+            Some(version) => version.map(str::to_owned),
+            None => parser().get_version().map(str::to_owned),
+        };
+        let version = version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").into());
         let server = Server::new(registry.clone())
             .named(program_name(), version)
             .caller(options.caller());

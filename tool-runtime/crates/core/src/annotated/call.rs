@@ -73,12 +73,12 @@ where
 /// A parameter of a registered tool.
 pub(super) struct Slot {
     parameter: &'static Parameter,
-    /// What an absent argument reads as: its default, or `null`.
-    fallback: Document<'static>,
+    /// What an absent argument reads as, instead of `null`.
+    default: Option<Box<Document<'static>>>,
     /// Makes a default that has no JSON form.
     make_default: Option<fn() -> Box<dyn Any>>,
     /// Its fields, if it is flattened and they are not simply all the arguments.
-    fields: Option<Fields>,
+    fields: Option<Box<Fields>>,
     is_flattened: bool,
 }
 
@@ -89,12 +89,13 @@ impl Slot {
     ) -> Result<Self, String> {
         let default = parameter.default();
         let without_json = parameter.type_default().filter(|_| default.is_none());
+        let default = default.map(|json| Document::parse(json, MAX_NESTING).map(Box::new));
         Ok(Self {
             parameter,
-            fallback: Document::parse(default.unwrap_or_else(|| "null".into()), MAX_NESTING)
+            default: (default.transpose())
                 .map_err(|error| format!("the default of `{}`: {error}", parameter.name))?,
             make_default: without_json.map(|default| default.value),
-            fields,
+            fields: fields.map(Box::new),
             is_flattened: parameter.is_flattened(),
         })
     }
@@ -110,7 +111,10 @@ impl Slot {
     fn named_value<'a>(&'a self, arguments: Arguments<'a>) -> Json<'a> {
         match arguments.json().get(self.parameter.name) {
             Some(sent) if !matches!(sent.node(), Node::Null) => sent,
-            _ => self.fallback.root(),
+            _ => match &self.default {
+                Some(default) => default.root(),
+                None => arguments.document().view(Node::Null),
+            },
         }
     }
 

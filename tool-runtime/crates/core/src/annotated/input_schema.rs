@@ -37,6 +37,7 @@ pub(super) fn build(parameters: &[Parameter]) -> Result<InputSchema, String> {
     schema.insert("properties".into(), object.properties.into());
     schema.insert("additionalProperties".into(), false.into());
     if !object.required.is_empty() {
+        object.required.shrink_to_fit();
         schema.insert("required".into(), object.required.into());
     }
     schema.extend(definitions.map(|definitions| ("$defs".into(), definitions)));
@@ -90,54 +91,60 @@ fn describe(schema: &mut Value, own: &str) {
     if own.is_empty() {
         return;
     }
-    schema["description"] = match schema["description"].as_str() {
+    let description = &mut schema["description"];
+    *description = match description.as_str() {
         Some(of_type) if of_type != own => format!("{own}\n{of_type}").into(),
         _ => own.into(),
     };
 }
 
+/// The keyword that an option stands for in each JSON type that it suits, and what it is for.
+struct Constraint(&'static [(&'static str, &'static str)], &'static str);
+
+const MIN: Constraint = Constraint(
+    &[("integer", "minimum"), ("number", "minimum")],
+    "`min` bounds a number",
+);
+const MAX: Constraint = Constraint(
+    &[("integer", "maximum"), ("number", "maximum")],
+    "`max` bounds a number",
+);
+const MIN_LEN: Constraint = Constraint(
+    &[
+        ("string", "minLength"),
+        ("array", "minItems"),
+        ("object", "minProperties"),
+    ],
+    "`min_len` bounds text, a list or a map",
+);
+const MAX_LEN: Constraint = Constraint(
+    &[
+        ("string", "maxLength"),
+        ("array", "maxItems"),
+        ("object", "maxProperties"),
+    ],
+    "`max_len` bounds text, a list or a map",
+);
+const PATTERN: Constraint = Constraint(&[("string", "pattern")], "`pattern` checks text");
+const FORMAT: Constraint = Constraint(&[("string", "format")], "`format` checks text");
+
 fn apply(rule: Rule, schema: &mut Value) -> Result<(), String> {
-    const MIN: &str = "`min` bounds a number";
-    const MAX: &str = "`max` bounds a number";
-    let lengths = |side| {
-        [
-            ("string", format!("{side}Length")),
-            ("array", format!("{side}Items")),
-            ("object", format!("{side}Properties")),
-        ]
-        .to_vec()
-    };
-    let numbers = |keyword: &str| {
-        vec![
-            ("integer", keyword.to_owned()),
-            ("number", keyword.to_owned()),
-        ]
-    };
-    let text = |keyword: &str| vec![("string", keyword.to_owned())];
-    let (keywords, value, misuse) = match rule {
+    let (Constraint(keywords, misuse), value) = match rule {
         Rule::Flatten | Rule::Default(_) | Rule::TypeDefault(_) => return Ok(()),
         Rule::Secret => {
             schema["writeOnly"] = true.into();
             return Ok(());
         }
-        Rule::MinOf(constant) => (numbers("minimum"), bound(&constant.to_string())?, MIN),
-        Rule::MaxOf(constant) => (numbers("maximum"), bound(&constant.to_string())?, MAX),
-        Rule::Min(digits) => (numbers("minimum"), bound(digits)?, MIN),
-        Rule::Max(digits) => (numbers("maximum"), bound(digits)?, MAX),
-        Rule::MinLen(length) => (
-            lengths("min"),
-            length.into(),
-            "`min_len` bounds text, a list or a map",
-        ),
-        Rule::MaxLen(length) => (
-            lengths("max"),
-            length.into(),
-            "`max_len` bounds text, a list or a map",
-        ),
-        Rule::Pattern(pattern) => (text("pattern"), pattern.into(), "`pattern` checks text"),
-        Rule::Format(format) => (text("format"), format.into(), "`format` checks text"),
+        Rule::MinOf(constant) => (MIN, bound(&constant.to_string())?),
+        Rule::MaxOf(constant) => (MAX, bound(&constant.to_string())?),
+        Rule::Min(digits) => (MIN, bound(digits)?),
+        Rule::Max(digits) => (MAX, bound(digits)?),
+        Rule::MinLen(length) => (MIN_LEN, length.into()),
+        Rule::MaxLen(length) => (MAX_LEN, length.into()),
+        Rule::Pattern(pattern) => (PATTERN, pattern.into()),
+        Rule::Format(format) => (FORMAT, format.into()),
     };
-    constrain(schema, &keywords, &value).then_some(()).ok_or_else(|| {
+    constrain(schema, keywords, &value).then_some(()).ok_or_else(|| {
         format!("{misuse}, but its type can be something else in JSON, which would go unchecked; remove the option or change the type")
     })
 }
@@ -152,23 +159,26 @@ fn bound(digits: &str) -> Result<Value, String> {
 }
 
 /// Adds the keyword that suits each JSON type that the schema allows. False if one has none.
-fn constrain(schema: &mut Value, keywords: &[(&str, String)], value: &Value) -> bool {
+fn constrain(schema: &mut Value, keywords: &[(&str, &str)], value: &Value) -> bool {
     if let Some(Value::Array(branches)) = schema.get_mut("anyOf") {
         return branches
             .iter_mut()
             .all(|branch| constrain(branch, keywords, value));
     }
-    let types = match schema.get("type").cloned() {
-        Some(Value::Array(types)) => types,
-        Some(only) => vec![only],
+    let types = match schema.get("type") {
+        Some(Value::Array(types)) => types.as_slice(),
+        Some(only) => std::slice::from_ref(only),
         None => return false,
     };
-    types.iter().filter(|ty| *ty != "null").all(|ty| {
-        let keyword = keywords.iter().find(|(name, _)| ty == name);
-        keyword
-            .inspect(|(_, keyword)| tighten(schema, keyword, value.clone()))
-            .is_some()
-    })
+    let keyword = |ty: &Value| Some(keywords.iter().find(|(name, _)| ty == name)?.1);
+    let suited = types.iter().filter(|ty| *ty != "null").map(keyword);
+    let Some(suited) = suited.collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    for keyword in suited {
+        tighten(schema, keyword, value.clone());
+    }
+    true
 }
 
 /// Sets a keyword without loosening what the type itself asks.
@@ -177,13 +187,13 @@ fn tighten(schema: &mut Value, keyword: &str, value: Value) {
         Some((value, own)) => value < own,
         None => Decimal::new(&value.to_string()) < Decimal::new(&own.to_string()),
     };
-    match schema.get(keyword) {
-        Some(own) if *own == value => {}
-        Some(own) if own.is_number() && is_below(own) == keyword.starts_with("min") => {}
-        Some(own) if own.is_string() => match &mut schema["allOf"] {
+    match &mut schema[keyword] {
+        own if *own == value => {}
+        own if own.is_number() && is_below(own) == keyword.starts_with("min") => {}
+        Value::String(_) => match &mut schema["allOf"] {
             Value::Array(parts) => parts.push(json!({ keyword: value })),
             none => *none = json!([{ keyword: value }]),
         },
-        _ => schema[keyword] = value,
+        own => *own = value,
     }
 }

@@ -8,7 +8,7 @@ use super::{compose, has_type, subschemas_mut};
 const MAX_DEPTH: usize = 128;
 
 /// Keywords that a serialised value meets by having its type. Ranges are judged apart.
-const SHAPE: [&str; 15] = [
+const SHAPE: [&str; 13] = [
     "$ref",
     "additionalProperties",
     "anyOf",
@@ -18,8 +18,6 @@ const SHAPE: [&str; 15] = [
     "enum",
     "examples",
     "items",
-    "maximum",
-    "minimum",
     "properties",
     "required",
     "title",
@@ -80,18 +78,21 @@ impl<'g> Portable<'g> {
     /// Gives a number its type's range, and notes whether the schema asks for more than its type.
     fn settle_bounds(&mut self, keywords: &mut Map<String, Value>) {
         let (min, max) = take_number_format(keywords);
-        for (name, limit) in [
+        let limits = [
             ("minimum", min.map(Value::from)),
             ("maximum", max.map(Value::from)),
-        ] {
-            self.has_constraints |= keywords
-                .get(name)
-                .is_some_and(|own| Some(own) != limit.as_ref());
+        ];
+        self.has_constraints |= keywords.iter().any(|(name, own)| {
+            match limits.iter().find(|(bound, _)| bound == name) {
+                Some((_, limit)) => Some(own) != limit.as_ref(),
+                None => !SHAPE.contains(&name.as_str()),
+            }
+        });
+        for (name, limit) in limits {
             if let Some(limit) = limit {
                 keywords.entry(name).or_insert(limit);
             }
         }
-        self.has_constraints |= keywords.keys().any(|name| !SHAPE.contains(&name.as_str()));
     }
 
     /// The definition that a schema refers to.

@@ -370,6 +370,11 @@ pub(super) fn end_of_plain_text(bytes: &[u8], mut at: usize) -> usize {
 
 #[inline(never)]
 fn short_plain_length(bytes: &[u8]) -> usize {
-    let is_plain = |byte: &&u8| **byte >= b' ' && !matches!(byte, b'"' | b'\\');
-    bytes.iter().take_while(is_plain).count()
+    let plain = bytes.iter().take_while(|byte| !needs_escape(**byte));
+    plain.count()
+}
+
+#[inline(always)]
+pub(super) fn needs_escape(byte: u8) -> bool {
+    (byte < b' ') | (byte == b'"') | (byte == b'\\')
 }
