@@ -1,6 +1,6 @@
 //! A limit that one user cannot use up for the rest.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -23,7 +23,7 @@ struct Pool {
     holdings: Mutex<Holdings>,
 }
 
-type Holdings = HashMap<Arc<str>, usize>;
+type Holdings = BTreeMap<Arc<str>, usize>;
 
 /// What a user has taken from a [`FairShare`]. Dropping it gives that back.
 #[derive(Debug)]
@@ -67,7 +67,7 @@ impl FairShare {
     /// Takes `amount` whether or not there is room, for work that has already begun.
     pub(crate) fn take(&self, user: &str, amount: usize) -> Share {
         let mut share = self.empty_share(user);
-        share.add(&mut locked(&self.0.holdings), amount);
+        share.grow_if(amount, |_, _, _, _| true);
         share
     }
 
@@ -98,21 +98,22 @@ impl Pool {
 impl Share {
     /// Takes `amount` more, and says whether there was room.
     pub fn try_grow(&mut self, amount: usize) -> bool {
-        let pool = self.pool.clone();
-        let mut holdings = locked(&pool.holdings);
-        let has_room = pool.admits(&holdings, &self.user, amount);
-        if has_room {
-            self.add(&mut holdings, amount);
-        }
-        has_room
+        self.grow_if(amount, Pool::admits)
     }
 
-    fn add(&mut self, holdings: &mut Holdings, amount: usize) {
-        if amount > 0 {
+    fn grow_if(
+        &mut self,
+        amount: usize,
+        allows: fn(&Pool, &Holdings, &str, usize) -> bool,
+    ) -> bool {
+        let mut holdings = locked(&self.pool.holdings);
+        let is_allowed = allows(&self.pool, &holdings, &self.user, amount);
+        if is_allowed && amount > 0 {
             *holdings.entry(self.user.clone()).or_default() += amount;
             self.pool.total.fetch_add(amount, Ordering::Relaxed);
             self.amount += amount;
         }
+        is_allowed
     }
 }
 

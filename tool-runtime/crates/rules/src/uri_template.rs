@@ -140,14 +140,16 @@ impl UriTemplate {
     /// # Errors
     /// When it has this form, but a value is badly encoded or could lead out of a folder.
     pub fn read<'a>(&'a self, uri: &'a str) -> Result<Option<Variables<'a>>, String> {
-        let (path, query) = match uri.split_once('?') {
-            Some(parts) if !self.query.is_empty() => parts,
-            _ => (uri, ""),
-        };
-        let Some(mut variables) = self.split(path).filter(|_| !query.contains('#')) else {
+        let parts = (!self.query.is_empty()).then(|| uri.split_once('?'));
+        let (path, query) = parts
+            .flatten()
+            .map_or((uri, None), |(path, query)| (path, Some(query)));
+        let has_fragment = query.is_some_and(|query| query.contains('#'));
+        let Some(mut variables) = self.split(path).filter(|_| !has_fragment) else {
             return Ok(None);
         };
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+        let pairs = query.into_iter().flat_map(|query| query.split('&'));
+        for pair in pairs.filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
             if !self.query.iter().any(|known| known == key) {
                 return Err(format!(
@@ -161,6 +163,10 @@ impl UriTemplate {
             variables.push((key, value.into()));
         }
         for (index, (name, value)) in variables.iter_mut().enumerate() {
+            // Most are names and numbers, which need no decoding and can lead nowhere.
+            if value.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+                continue;
+            }
             if value.contains('%') {
                 let malformed = || format!("`{name}` is not percent-encoded UTF-8");
                 *value = percent_decode(value).ok_or_else(malformed)?.into();
@@ -187,7 +193,7 @@ impl UriTemplate {
         let mut variables: Variables<'a> = names.map(|name| (name, "".into())).collect();
         for (variable, after) in variables.iter_mut().zip(&self.literals[1..=middle]) {
             let least = rest.chars().next()?.len_utf8();
-            let end = least + rest[least..].find(after.as_str())?;
+            let end = least + find(&rest[least..], after)?;
             (variable.1, rest) = (rest[..end].into(), &rest[end + after.len()..]);
         }
         for (variable, before) in (variables.iter_mut().zip(&self.literals).skip(middle + 1)).rev()
@@ -201,6 +207,14 @@ impl UriTemplate {
             !value.is_empty() && (self.reserved == Some(index) || !value.contains(['/', '?', '#']))
         };
         variables.iter().enumerate().all(fits).then_some(variables)
+    }
+}
+
+/// A search for a string takes longer to set up than one for a byte takes to finish.
+fn find(text: &str, literal: &str) -> Option<usize> {
+    match literal.as_bytes() {
+        [only] => text.bytes().position(|byte| byte == *only),
+        _ => text.find(literal),
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::check::Walk;
 use super::compile::{SchemaError, compile, drop_negations};
 use super::reading::{CheckLimits, Reading};
-use super::rule::{Applied, Rule};
+use super::rule::{Applied, Obvious, Rule};
 use crate::Issue;
 use crate::json::Document;
 
@@ -21,7 +21,10 @@ impl Checker {
     /// Compiles what it can of a schema, and lists the rest. The checker never refuses a value that
     /// the whole schema accepts.
     pub fn compile(schema: &Value) -> (Self, Vec<SchemaError>) {
-        let (rules, unchecked) = compile(schema);
+        let (mut rules, unchecked) = compile(schema);
+        for rule in &mut rules {
+            rule.obvious = Obvious::of(rule);
+        }
         let branches = rules.iter().any(|rule| {
             let alone = rule.object.is_none() && rule.array.is_none();
             rule.array

@@ -1,12 +1,12 @@
 //! A schema in the form that the checker walks.
 
 use std::collections::HashMap;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::format::Format;
 use super::pattern::Pattern;
 use super::types::Types;
-use crate::json::Decimal;
+use crate::json::{Decimal, Node};
 
 /// A rule's position in its checker. The root is first.
 pub(super) type RuleId = usize;
@@ -28,6 +28,59 @@ pub(super) struct Rule {
     pub(super) object: Option<Box<ObjectRule>>,
     /// Other rules that apply to the same value.
     pub(super) applied: Vec<Applied>,
+    pub(super) obvious: Obvious,
+}
+
+/// The values that pass a rule at a glance, as most items and members do.
+#[derive(Debug)]
+pub(super) struct Obvious {
+    integers: Range<i64>,
+    /// Strings, by their length in bytes.
+    string_bytes: Range<usize>,
+    booleans: bool,
+}
+
+impl Obvious {
+    const NONE: Self = Self {
+        integers: 0..0,
+        string_bytes: 0..0,
+        booleans: false,
+    };
+
+    pub(super) fn of(rule: &Rule) -> Self {
+        let mut obvious = Self::NONE;
+        if rule.choices.is_some() || !rule.applied.is_empty() {
+            return obvious;
+        }
+        obvious.booleans = rule.types.meets(Types::BOOLEAN);
+        if rule.types.meets(Types::INTEGER) {
+            obvious.integers = match &rule.number {
+                Some(number) => *number.passing.start()..number.passing.end().saturating_add(1),
+                None => i64::MIN..i64::MAX,
+            };
+        }
+        if rule.types.meets(Types::STRING) {
+            obvious.string_bytes = match rule.string.as_deref() {
+                Some(string) if string.pattern.is_some() || string.format.is_some() => 0..0,
+                // A character takes one to four bytes.
+                Some(StringRule { length, .. }) => {
+                    let fewest = length.start().saturating_mul(4).saturating_sub(3);
+                    fewest..length.end().saturating_add(1)
+                }
+                None => 0..usize::MAX,
+            };
+        }
+        obvious
+    }
+
+    #[inline(always)]
+    pub(super) fn includes(&self, node: Node) -> bool {
+        match node {
+            Node::Int(int) => self.integers.contains(&int),
+            Node::Text(span) => self.string_bytes.contains(&span.len()),
+            _ => self.booleans && matches!(node, Node::True | Node::False),
+        }
+    }
 }
 
 impl Rule {
@@ -41,6 +94,7 @@ impl Rule {
             array: None,
             object: None,
             applied: Vec::new(),
+            obvious: Obvious::NONE,
         }
     }
 }

@@ -1,7 +1,10 @@
 //! Reading request bodies within limits of size, time and total memory.
 
+use std::pin::pin;
+
 use axum::body::{Bytes, HttpBody};
 use axum::http::StatusCode;
+use futures_util::future::poll_immediate;
 use http_body_util::BodyExt;
 use tokio::time::timeout;
 
@@ -20,7 +23,15 @@ impl Http {
         admission: &Admission,
     ) -> Result<Vec<u8>, Rejection> {
         let (max_bytes, time) = (self.dispatcher.max_message_bytes(), self.client_timeout);
-        let Ok(read) = timeout(time, collect(&mut body, max_bytes, admission)).await else {
+        let read = {
+            let mut reading = pin!(collect(&mut body, max_bytes, admission));
+            // Most bodies arrive with their heads, and need no timer.
+            match poll_immediate(&mut reading).await {
+                Some(read) => Ok(read),
+                None => Box::pin(timeout(time, reading)).await,
+            }
+        };
+        let Ok(read) = read else {
             let message = format!("the body took more than {time:?} to arrive");
             return Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, message));
         };

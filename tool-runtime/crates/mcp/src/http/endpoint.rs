@@ -171,8 +171,6 @@ fn header<'a>(request: &'a Parts, name: &HeaderName) -> &'a str {
 }
 
 fn is_media_type(value: &str, wanted: &str) -> bool {
-    value
-        .split(';')
-        .next()
-        .is_some_and(|name| name.trim().eq_ignore_ascii_case(wanted))
+    value == wanted
+        || (value.split(';').next()).is_some_and(|name| name.trim().eq_ignore_ascii_case(wanted))
 }

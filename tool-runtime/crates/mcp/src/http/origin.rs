@@ -83,7 +83,8 @@ impl Origins {
     }
 
     fn is_ours(&self, host: &str) -> bool {
-        host.eq_ignore_ascii_case("localhost")
+        host == "127.0.0.1"
+            || host.eq_ignore_ascii_case("localhost")
             || address(host).is_some_and(is_loopback)
             || self
                 .hosts
@@ -105,10 +106,8 @@ pub(super) fn is_loopback(address: IpAddr) -> bool {
 }
 
 fn without_port(authority: &str) -> &str {
-    match authority.rsplit_once(':') {
-        Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => host,
-        _ => authority,
-    }
+    let without_digits = authority.trim_end_matches(|c: char| c.is_ascii_digit());
+    without_digits.strip_suffix(':').unwrap_or(authority)
 }
 
 fn address(host: &str) -> Option<IpAddr> {

@@ -18,11 +18,14 @@ impl Walk<'_, '_> {
             let Some(id) = rule.prefix.get(index).copied().or(rule.items) else {
                 break;
             };
+            let given = self.document.node(position);
+            if self.rules[id].obvious.includes(given) {
+                continue;
+            }
             if !valid && self.has_heard_enough() {
                 break;
             }
-            let (given, first_issue) = (self.document.node(position), self.issues.len());
-            let mut item = given;
+            let (mut item, first_issue) = (given, self.issues.len());
             if !self.check(id, &mut item) {
                 valid = false;
                 nest(&mut self.issues[first_issue..], &index);

@@ -49,6 +49,13 @@ impl Walk<'_, '_> {
     }
 
     fn json_inside(&mut self, string: Span) -> Option<Node> {
+        // The commonest, and it needs no parser.
+        let text = self.document.text(string);
+        if matches!(text.as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 18)
+            && let Ok(integer) = text.parse()
+        {
+            return Some(Node::Int(integer));
+        }
         if self.remembers
             && let Some(&known) = self.memory().strings.get(&string)
         {

@@ -41,22 +41,30 @@ impl Walk<'_, '_> {
             };
             let (position, first_issue) = (position + 1, self.issues.len());
             let given = self.document.node(position);
-            let mut member = Member {
-                key,
-                position,
-                value: given,
-            };
             // Keys mostly come in the order declared.
             let declared = match rule.names.as_slice().get(expected) {
                 Some(name) if self.document.text_is(key, name) => Some(expected),
                 _ => rule.names.position(self.document.text(key)),
             };
-            let passed = match declared.map(|index| (index, rule.rules[index])) {
-                Some((index, Some(id))) if has_only_names => {
-                    expected = index + 1;
+            let by_name = declared.filter(|_| has_only_names);
+            let by_name = by_name.and_then(|index| Some((index, rule.rules[index]?)));
+            if let Some((index, id)) = by_name {
+                expected = index + 1;
+                if self.rules[id].obvious.includes(given) {
+                    progress.required_found += usize::from(index < rule.required);
+                    continue;
+                }
+            }
+            let mut member = Member {
+                key,
+                position,
+                value: given,
+            };
+            let passed = match by_name {
+                Some((index, id)) => {
                     self.property(id, index < rule.required, &mut member, &mut progress)
                 }
-                _ => self.other_member(rule, declared, &mut member, &mut progress),
+                None => self.other_member(rule, declared, &mut member, &mut progress),
             };
             if member.value != given {
                 progress.edits.set(self.document, position, member.value);

@@ -16,9 +16,10 @@ impl Walk<'_, '_> {
         let value = self.document.view(node);
         let nearest = match node {
             Node::Int(int) => int as f64,
-            Node::Number(span) | Node::Rounded(span) => {
-                self.document.text(span).parse().unwrap_or(f64::NAN)
-            }
+            Node::Number(span) | Node::Rounded(span) => match self.document.text(span) {
+                text if is_between_passing(rule, text) => return true,
+                text => text.parse().unwrap_or(f64::NAN),
+            },
             _ => return true,
         };
         let within = |bound: &Bound| {
@@ -130,6 +131,20 @@ impl Walk<'_, '_> {
             || self.convert_case(&choices.strings, node)
             || self.fail(|walk| wording::not_a_choice(choices, walk.document.view(given)))
     }
+}
+
+/// Whether `text` is a positive fraction whose neighbouring integers both pass, as most are.
+#[inline]
+fn is_between_passing(rule: &NumberRule, text: &str) -> bool {
+    let length = text.bytes().take_while(u8::is_ascii_digit).count();
+    let (whole, rest) = text.as_bytes().split_at(length);
+    let ([b'.', fraction @ ..], ..18) = (rest, length) else {
+        return false;
+    };
+    let below = (whole.iter()).fold(0, |value, digit| value * 10 + i64::from(digit - b'0'));
+    fraction.iter().all(u8::is_ascii_digit)
+        && rule.passing.contains(&below)
+        && rule.passing.contains(&(below + 1))
 }
 
 #[inline]
