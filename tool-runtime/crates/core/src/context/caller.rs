@@ -160,6 +160,7 @@ impl Caller {
     }
 
     /// The user.
+    #[inline]
     pub fn user_id(&self) -> &str {
         self.text(|parts| &parts.user).unwrap_or(DEFAULT_ID)
     }
@@ -291,6 +292,7 @@ impl Caller {
         self
     }
 
+    #[inline]
     fn text(&self, part: impl FnOnce(&Parts) -> &Option<String>) -> Option<&str> {
         part(self.parts.as_ref()?).as_deref()
     }

@@ -7,6 +7,7 @@ use serde_json::Error;
 use serde_json::ser::Formatter;
 
 /// One line of JSON for `value`.
+#[inline]
 pub(crate) fn to_json<T: Serialize + ?Sized>(value: &T) -> Result<String, Error> {
     let mut bytes = Vec::with_capacity(128);
     let mut wrote_null = false;

@@ -65,6 +65,7 @@ impl Output {
     }
 
     /// Wraps text that is already known to be one JSON value on one line.
+    #[inline]
     pub(crate) fn from_json(json: String) -> Self {
         Self { json, extras: None }
     }
@@ -84,6 +85,7 @@ impl Output {
     }
 
     /// The JSON value, unless the result is content alone.
+    #[inline]
     pub fn structured(&self) -> Option<&str> {
         (!self.json.is_empty()).then_some(&self.json)
     }
@@ -128,17 +130,20 @@ impl Output {
     }
 
     /// The content blocks; none for a result that is only JSON.
+    #[inline]
     pub fn blocks(&self) -> &[Content] {
         self.extras.as_ref().map_or(&[], |extras| &extras.blocks)
     }
 
     /// What the tool asks of the agent loop, and what it changed.
+    #[inline]
     pub fn actions(&self) -> &Actions {
         static NONE: Actions = Actions::NONE;
         self.extras.as_ref().map_or(&NONE, |extras| &extras.actions)
     }
 
     /// Bytes of JSON and content.
+    #[inline]
     pub fn size(&self) -> usize {
         self.json.len() + self.blocks().iter().map(Content::size).sum::<usize>()
     }

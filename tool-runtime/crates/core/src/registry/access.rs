@@ -99,6 +99,11 @@ impl Registry {
         self.runtime.access.permits(caller, definition)
     }
 
+    /// Whether anything but scopes can keep a caller from something here.
+    pub fn has_filters(&self) -> bool {
+        !self.runtime.access.filters.is_empty()
+    }
+
     /// This registry as `caller` sees it: its lists, searches and errors have only what `caller`
     /// may use. It is as cheap as a clone, and follows changes. A call is still judged by its own caller.
     #[must_use]

@@ -51,8 +51,9 @@ pub struct Registry {
 struct Tools {
     catalog: RwLock<Catalog>,
     /// The entries as they were built. Most registries never change, and then calls on different
-    /// cores share no lock and no reference count.
-    original: BTreeMap<String, Arc<Entry>>,
+    /// cores share no lock and no reference count. There is a map for each length of name, so that
+    /// a lookup compares few.
+    original: Vec<BTreeMap<String, Arc<Entry>>>,
     is_edited: AtomicBool,
     /// Counts the changes to the catalog.
     version: watch::Sender<u64>,
@@ -73,8 +74,13 @@ impl Registry {
     }
 
     fn with(catalog: Catalog, runtime: Arc<Runtime>) -> Self {
+        let longest = catalog.entries.keys().map(String::len).max();
+        let mut original = vec![BTreeMap::new(); longest.unwrap_or_default() + 1];
+        for (name, entry) in &catalog.entries {
+            original[name.len()].insert(name.clone(), entry.clone());
+        }
         let tools = Arc::new(Tools {
-            original: catalog.entries.clone(),
+            original,
             is_edited: false.into(),
             catalog: catalog.into(),
             version: watch::Sender::new(0),
@@ -96,7 +102,8 @@ impl Registry {
 
     #[inline]
     fn entry(&self, name: &str, caller: &Caller) -> Result<Cow<'_, Arc<Entry>>, ToolError> {
-        let found = match self.tools.original.get(name) {
+        let as_long = self.tools.original.get(name.len());
+        let found = match as_long.and_then(|entries| entries.get(name)) {
             Some(entry) if !self.tools.is_edited.load(Ordering::Acquire) => {
                 Some(Cow::Borrowed(entry))
             }

@@ -164,6 +164,7 @@ impl Tool {
     }
 
     /// What it says about itself.
+    #[inline]
     pub fn definition(&self) -> &Definition {
         self.1.as_deref().unwrap_or(&self.0.parts.definition)
     }

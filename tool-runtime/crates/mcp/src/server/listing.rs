@@ -35,6 +35,8 @@ struct Listing {
     list: List,
     version: u64,
     modern: bool,
+    /// Whether no entry has to be checked against the caller.
+    is_for_everyone: bool,
     /// Every declaration, each followed by a comma.
     json: Vec<u8>,
     /// Each tool and its place in `json`, sorted by name or URI. A page has those that its caller may use.
@@ -70,8 +72,9 @@ impl Listings {
                 ));
             }
         };
-        let mut seen = (listing.tools[start..].iter())
-            .filter(|(tool, _)| registry.permits(caller, tool.definition()));
+        let mut seen = (listing.tools[start..].iter()).filter(|(tool, _)| {
+            listing.is_for_everyone || registry.permits(caller, tool.definition())
+        });
         let (mut stretches, mut last) = (Vec::<Range<usize>>::new(), None);
         for (tool, place) in seen.by_ref().take(size) {
             match stretches.last_mut() {
@@ -123,6 +126,8 @@ impl Listing {
             list,
             version,
             modern,
+            is_for_everyone: !registry.has_filters()
+                && (tools.iter()).all(|(tool, _)| tool.definition().scopes.is_empty()),
             json,
             tools,
         }
