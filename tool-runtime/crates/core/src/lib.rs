@@ -73,8 +73,6 @@ pub mod frontend {
     pub use crate::context::question::{Answer, Question, Respondent};
     pub use crate::error::PendingCall;
     pub use crate::fair_share::{FairShare, Share};
-    pub use crate::registry::Completable;
-    pub use crate::registry::InsufficientScope;
-    pub use crate::registry::ListVersions;
+    pub use crate::registry::{Completable, InsufficientScope};
     pub use crate::store::updates::Updates;
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
+use super::Runtime;
 use super::library::Library;
 use super::search::Index;
-use super::{ListVersions, Runtime};
 use crate::error::{ErrorKind, ToolError, excerpt, nearest};
 use crate::policy::RegisteredTool;
 use crate::tool::{Address, BuildError, Definition, Tool};
@@ -22,7 +22,6 @@ pub(super) struct Catalog {
     /// For each tool that is not configured, what would turn it on.
     pub(super) unavailable: BTreeMap<String, String>,
     pub(super) library: Library,
-    pub(super) versions: ListVersions,
     /// Built by the first search after a change.
     pub(super) index: OnceLock<Index>,
 }
@@ -34,7 +33,6 @@ impl Catalog {
     pub(super) fn of(entries: Vec<Arc<Entry>>) -> Self {
         let mut catalog = Self::default();
         for entry in entries {
-            catalog.versions.count_change(&entry);
             match entry.tool.definition().address {
                 Address::Tool => drop(catalog.entries.insert(entry.tool.name().to_owned(), entry)),
                 _ => catalog.library.insert(entry),
@@ -69,9 +67,6 @@ impl Catalog {
         }
         problems.extend(self.library.problems_with(&others));
         BuildError::of(problems)?;
-        for entry in added.values().chain(&others) {
-            self.versions.count_change(entry);
-        }
         others
             .into_iter()
             .for_each(|entry| self.library.insert(entry));
@@ -91,7 +86,6 @@ impl Catalog {
             .entries
             .remove(name)
             .or_else(|| self.client_tools.remove(name))?;
-        self.versions.count_change(&removed);
         Some(removed.tool.clone())
     }
 

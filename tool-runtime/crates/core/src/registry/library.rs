@@ -18,6 +18,8 @@ pub(super) struct Library {
     pub(super) prompts: BTreeMap<String, Arc<Entry>>,
     /// By what they belong to, and the argument.
     pub(super) completions: BTreeMap<(String, String), Arc<Entry>>,
+    pub(super) has_had_resources: bool,
+    pub(super) has_had_prompts: bool,
 }
 
 impl Library {
@@ -89,7 +91,10 @@ impl Library {
     }
 
     pub(super) fn insert(&mut self, entry: Arc<Entry>) {
-        match entry.tool.definition().address.clone() {
+        let address = entry.tool.definition().address.clone();
+        self.has_had_resources |= address.uri().is_some();
+        self.has_had_prompts |= address == Address::Prompt;
+        match address {
             Address::Resource { uri, .. } => {
                 if uri.contains('{')
                     && !self.resources.contains_key(&uri)

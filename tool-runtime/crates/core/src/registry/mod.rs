@@ -27,7 +27,6 @@ use catalog::{Catalog, Entry, UNIMPLEMENTED};
 pub use client::client_answer;
 pub use completion::Completable;
 pub use request::Call;
-pub use resources::ListVersions;
 
 use crate::context::Caller;
 use crate::error::ToolError;

@@ -43,29 +43,6 @@ impl List {
     }
 }
 
-/// How often each of a registry's lists has changed. One that has always been empty is at zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ListVersions {
-    /// That of [`Registry::list`].
-    pub tools: u64,
-    /// That of [`Registry::resources`].
-    pub resources: u64,
-    /// That of [`Registry::prompts`].
-    pub prompts: u64,
-}
-
-impl ListVersions {
-    pub(super) fn count_change(&mut self, entry: &Entry) {
-        match entry.tool.definition().address {
-            Address::Tool => self.tools += 1,
-            Address::Resource { .. } => self.resources += 1,
-            Address::Prompt => self.prompts += 1,
-            Address::Completion { .. } => {}
-        }
-    }
-}
-
 impl<'a> Call<'a> {
     /// A read of the resource at `uri`. Its contents are the output's
     /// [`resources`](Output::resources).
@@ -126,12 +103,8 @@ impl Registry {
     /// Removes a prompt by its name, or a resource by the URI or template that it was registered
     /// with. Its completions go with it.
     pub fn unregister_at(&self, name_or_uri: &str) -> Option<Tool> {
-        let removed = self.edit(|catalog| {
-            let entry = catalog.library.remove(name_or_uri).ok_or(())?;
-            catalog.versions.count_change(&entry);
-            Ok::<_, ()>(entry.tool.clone())
-        });
-        removed.ok()
+        let removed = self.edit(|catalog| catalog.library.remove(name_or_uri).ok_or(()));
+        Some(removed.ok()?.tool.clone())
     }
 
     /// Tells the subscribers of `uri` that it has changed, here and in every process on this store.
@@ -152,9 +125,14 @@ impl Registry {
         self.store().updates().await
     }
 
-    /// Says which lists a change of [`version`](Self::version) touched.
-    pub fn list_versions(&self) -> ListVersions {
-        self.catalog().versions
+    /// Whether a resource has ever been registered. A client that was told of one may go on asking.
+    pub fn has_had_resources(&self) -> bool {
+        self.catalog().library.has_had_resources
+    }
+
+    /// As [`has_had_resources`](Self::has_had_resources), for prompts.
+    pub fn has_had_prompts(&self) -> bool {
+        self.catalog().library.has_had_prompts
     }
 
     /// Looks up a call's resource or prompt ahead of [`run`](Self::run), which then need not. Gives

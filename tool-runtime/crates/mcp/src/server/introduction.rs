@@ -61,12 +61,11 @@ impl Dispatcher {
         capabilities
     }
 
-    /// Once it has had one, since a client that was told so may go on asking.
     pub(super) fn offers_resources(&self) -> bool {
-        self.registry().list_versions().resources > 0
+        self.registry().has_had_resources()
     }
 
     pub(super) fn offers_prompts(&self) -> bool {
-        self.registry().list_versions().prompts > 0
+        self.registry().has_had_prompts()
     }
 }
