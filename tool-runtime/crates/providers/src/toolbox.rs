@@ -126,7 +126,7 @@ impl Toolbox {
             #[serde(flatten)]
             settings: Value,
             #[serde(flatten)]
-            history: std::collections::BTreeMap<&'a str, Vec<&'a Message>>,
+            history: std::collections::HashMap<&'a str, Vec<&'a Message>>,
         }
         let (wire, mut settings) = (self.dialect.wire(), settings.clone());
         let tools = self.tools()?;

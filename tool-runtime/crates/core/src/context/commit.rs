@@ -57,8 +57,6 @@ impl ToolContext {
     ) -> Result<Actions, ToolError> {
         let is_stored = self.has_writes() || receipt.is_some();
         let mut staged = mem::take(&mut self.staged);
-        // A session's writers take turns and only they reach its `temp:` values, so those are never stale.
-        (staged.state.relied_on()).retain(|key, _| !state::is_temporary(key));
         let temporary = (staged.state.writes).extract_if(.., |key, _| state::is_temporary(key));
         let temporary: Vec<_> = temporary.collect();
         let updated = mem::take(unlocked(&mut staged.updated));

@@ -1,8 +1,10 @@
 //! What a user's sessions remember for one another.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use super::{Scope, ToolContext, codec};
@@ -13,7 +15,7 @@ const MAX_TEXT_BYTES: usize = 64 << 10;
 const MAX_QUERY_BYTES: usize = 4 << 10;
 
 /// Something remembered.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Recollection {
     /// Names it for removal.
@@ -24,6 +26,36 @@ pub struct Recollection {
     pub author: Option<String>,
     /// When it was added, in milliseconds since 1970.
     pub timestamp: u64,
+}
+
+/// By hand, so that a crate whose tools need no derive does not build one.
+impl JsonSchema for Recollection {
+    fn schema_name() -> Cow<'static, str> {
+        "Recollection".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let required: &[&str] = match generator.contract().is_serialize() {
+            true => &["id", "text", "author", "timestamp"],
+            false => &["id", "text", "timestamp"],
+        };
+        json_schema!({
+            "description": "Something remembered.",
+            "type": "object",
+            "properties": {
+                "id": { "description": "Names it for removal.", "type": "string" },
+                "text": { "description": "The text, as it was added.", "type": "string" },
+                "author": { "description": "The agent that added it.", "type": ["string", "null"] },
+                "timestamp": {
+                    "description": "When it was added, in milliseconds since 1970.",
+                    "type": "integer",
+                    "format": "uint64",
+                    "minimum": 0,
+                },
+            },
+            "required": required,
+        })
+    }
 }
 
 /// Searches the memory of this app and user.

@@ -56,14 +56,12 @@ pub(super) struct Write {
 }
 
 impl Draft {
-    pub(super) fn relied_on(&mut self) -> &mut ByKey<Stored> {
-        &mut unlocked(&mut self.reads).relied_on
-    }
-
     /// The keys that were only read, then those written, each with the value that is relied on.
     pub(super) fn touched(&mut self) -> impl Iterator<Item = (&Key, Option<&Stored>)> {
         let (reads, writes) = (&unlocked(&mut self.reads).relied_on, &self.writes);
-        let only_read = reads.keys().filter(|key| !writes.contains_key(*key));
+        // A session's writers take turns and only they reach its `temp:` values, so those are never stale.
+        let only_read =
+            (reads.keys()).filter(|key| !writes.contains_key(*key) && !is_temporary(key));
         (only_read.chain(writes.keys())).map(|key| (&**key, reads.get(key)))
     }
 }

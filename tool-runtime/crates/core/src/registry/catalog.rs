@@ -155,10 +155,10 @@ impl Catalog {
         let entries: Vec<_> = self.all().filter(has_tag).cloned().collect();
         if entries.is_empty() {
             let tags = self.all().flat_map(|entry| &entry.tool.definition().tags);
-            let tags: BTreeSet<_> = tags.map(String::as_str).collect();
+            let tags: BTreeSet<_> = tags.cloned().collect();
             return Err(ToolError::new(
                 ErrorKind::UnknownTool,
-                no_such("tag", tag, tags.iter().copied()),
+                no_such("tag", tag, tags.iter().map(String::as_str)),
             ));
         }
         Ok(entries)

@@ -108,11 +108,12 @@ fn choices(schema: &Value, root: &Value, depth: usize) -> Vec<String> {
 }
 
 /// The choices that hold `typed` in any letter case, with those that start with it first.
-fn matching(mut choices: Vec<String>, typed: &str) -> Vec<String> {
+fn matching(choices: Vec<String>, typed: &str) -> Vec<String> {
     let typed = typed.to_lowercase();
-    choices.retain(|choice| choice.to_lowercase().contains(&typed));
-    choices.sort_by_cached_key(|choice| !choice.to_lowercase().starts_with(&typed));
-    choices
+    let holding = (choices.into_iter()).filter(|choice| choice.to_lowercase().contains(&typed));
+    let (starting, rest): (Vec<_>, _) =
+        holding.partition(|choice| choice.to_lowercase().starts_with(&typed));
+    [starting, rest].concat()
 }
 
 fn suggestions(output: &Output) -> Result<Vec<String>, ToolError> {

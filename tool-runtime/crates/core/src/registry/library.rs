@@ -1,7 +1,7 @@
 //! The part of a catalog that is not tools: resources by URI, prompts by name, and their completions.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use tool_runtime_rules::{UriTemplate, Variables};
@@ -17,7 +17,7 @@ pub(super) struct Library {
     templates: Vec<(UriTemplate, Arc<Entry>)>,
     pub(super) prompts: BTreeMap<String, Arc<Entry>>,
     /// By what they belong to, and the argument.
-    pub(super) completions: BTreeMap<(String, String), Arc<Entry>>,
+    pub(super) completions: HashMap<(String, String), Arc<Entry>>,
     pub(super) has_had_resources: bool,
     pub(super) has_had_prompts: bool,
 }
@@ -62,7 +62,10 @@ impl Library {
             }
             added.insert(entry.clone());
         }
-        for ((of, argument), entry) in &added.completions {
+        for entry in entries {
+            let Address::Completion { of, argument } = &entry.tool.definition().address else {
+                continue;
+            };
             let target = self.get(of).or_else(|| added.get(of));
             let mut arguments = target
                 .iter()

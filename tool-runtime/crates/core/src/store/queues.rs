@@ -1,7 +1,7 @@
 //! Named first-come, first-served queues within one process.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, VecDeque};
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
@@ -17,7 +17,14 @@ pub(crate) struct Queues(Arc<Mutex<BTreeMap<Arc<str>, Queue>>>);
 #[derive(Default)]
 struct Queue {
     front: u64,
-    behind: BTreeMap<u64, Option<Waker>>,
+    /// In the order of their numbers.
+    behind: VecDeque<(u64, Option<Waker>)>,
+}
+
+impl Queue {
+    fn position(&self, number: u64) -> usize {
+        self.behind.partition_point(|(ahead, _)| *ahead < number)
+    }
 }
 
 /// Tells one queue from another.
@@ -46,8 +53,8 @@ impl Queues {
             Entry::Vacant(vacant) => vacant.insert(Queue::default()).front,
             Entry::Occupied(mut taken) => {
                 let Queue { front, behind } = taken.get_mut();
-                let number = behind.keys().next_back().unwrap_or(front) + 1;
-                behind.insert(number, None);
+                let number = behind.back().map_or(*front, |(last, _)| *last) + 1;
+                behind.push_back((number, None));
                 number
             }
         };
@@ -73,7 +80,8 @@ impl Place {
         }
         poll_fn(|task| match locked(&all.0).get_mut(name) {
             Some(queue) if queue.front != self.number => {
-                queue.behind.insert(self.number, Some(task.waker().clone()));
+                let position = queue.position(self.number);
+                queue.behind[position].1 = Some(task.waker().clone());
                 Poll::Pending
             }
             _ => Poll::Ready(()),
@@ -91,10 +99,10 @@ impl Drop for Place {
         };
         let queue = entry.get_mut();
         if queue.front != self.number {
-            queue.behind.remove(&self.number);
+            queue.behind.remove(queue.position(self.number));
             return;
         }
-        let Some((next, waker)) = queue.behind.pop_first() else {
+        let Some((next, waker)) = queue.behind.pop_front() else {
             entry.remove();
             return;
         };

@@ -90,7 +90,7 @@ pub(super) fn rewrite(original: &Value, subset: Option<Subset>) -> (Value, Vec<L
         }
     }
     let Losses(mut losses) = losses;
-    losses.sort();
+    losses.sort_unstable();
     losses.dedup();
     (schema, losses)
 }

@@ -296,17 +296,19 @@ impl Rewrite<'_, '_> {
     }
 
     fn describe_the_rest(&mut self, schema: &mut Schema, path: &str) {
-        let (carried, rest): (Schema, Schema) = std::mem::take(schema)
-            .into_iter()
-            .partition(|(keyword, value)| self.subset.carries(keyword, value));
-        *schema = carried;
-        // Lower bounds first and hints last, whatever order the map keeps.
-        let mut rest: Vec<_> = rest.iter().collect();
-        rest.sort_by_key(|(keyword, _)| {
-            let is_lower_bound = keyword.starts_with("min") || *keyword == "exclusiveMinimum";
-            (prose::is_hint(keyword), !is_lower_bound, *keyword)
+        let mut rest = Vec::new();
+        schema.retain(|keyword, value| {
+            let is_carried = self.subset.carries(keyword, value);
+            rest.extend((!is_carried).then(|| (keyword.clone(), value.take())));
+            is_carried
         });
-        for (keyword, value) in rest {
+        // Lower bounds first and hints last, whatever order the map keeps.
+        let rank = |keyword: &str| {
+            let is_lower_bound = keyword.starts_with("min") || keyword == "exclusiveMinimum";
+            (prose::is_hint(keyword), !is_lower_bound)
+        };
+        rest.sort_unstable_by(|(one, _), (other, _)| (rank(one), one).cmp(&(rank(other), other)));
+        for (keyword, value) in &rest {
             self.losses.describe(schema, path, keyword, value);
         }
     }
