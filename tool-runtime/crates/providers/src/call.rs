@@ -1,6 +1,6 @@
 //! One of a model's calls, with its result.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tool_runtime_core::frontend::PendingCall;
 use tool_runtime_core::{Output, ToolError};
 
@@ -10,7 +10,7 @@ pub struct ToolCall {
     pub(super) id: Option<String>,
     pub(super) name: String,
     pub(super) declared_name: String,
-    pub(super) result_fields: Map<String, Value>,
+    pub(super) result_fields: Vec<(&'static str, Value)>,
     pub(super) result: Result<Output, ToolError>,
 }
 

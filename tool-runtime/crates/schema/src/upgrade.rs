@@ -1,5 +1,6 @@
 //! Makes a valid 2020-12 schema of one from an older draft, from OpenAPI, or written by hand.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display};
 
 use serde_json::{Map, Number, Value, json};
@@ -164,6 +165,7 @@ fn keep(
             all.values_mut()
                 .all(|needs| replace(needs, |needs| Some(keys(needs)?.into())))
         }),
+        "required" if is_set_of_keys(value) => true,
         "required" => replace(value, |value| Some(keys(value)?.into())),
         "type"
             if value
@@ -208,6 +210,12 @@ fn listed(value: &Value) -> &[Value] {
     value
         .as_array()
         .map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+fn is_set_of_keys(value: &Value) -> bool {
+    let mut seen = HashSet::new();
+    let is_new = |key| Value::as_str(key).is_some_and(|key| seen.insert(key));
+    value.as_array().is_some_and(|keys| keys.iter().all(is_new))
 }
 
 fn keys(value: &Value) -> Option<Vec<Value>> {

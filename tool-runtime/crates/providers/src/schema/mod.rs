@@ -11,7 +11,10 @@ mod rules;
 mod shapes;
 mod size;
 
+use std::fmt::{self, Display};
+
 use serde_json::{Value, json};
+use tool_runtime_schema::wording::pointer_segment;
 
 use super::report::Severity;
 pub(super) use nulls::drop_placeholder_nulls;
@@ -67,15 +70,18 @@ pub(super) fn rewrite(original: &Value, subset: Option<Subset>) -> (Value, Vec<L
     for dropped in tool_runtime_schema::upgrade(&mut valid) {
         losses.add(Severity::Weakened, "", dropped.to_string());
     }
-    let targets = reference_targets(&valid);
-    let mut references = References::new(&targets);
+    // References are looked up in a copy, since the schema is changed in place. Most have none.
+    let targets = has_references(&valid).then(|| valid.clone());
+    let mut references = References::new(targets.as_ref().unwrap_or(&Value::Null));
     let root = plain_root(valid, &mut references, &mut losses);
     let schema = match subset {
         Some(subset) => restrict::to_subset(root, &mut references, subset, &mut losses),
         None => {
             let mut schema = Value::Object(root);
-            edit_all(&mut schema, "", &mut |schema, _| complete(schema));
-            drop_dangling_references(&mut schema, &mut losses);
+            edit_all(&mut schema, &"", &mut |schema, _| complete(schema));
+            if has_references(&schema) {
+                drop_dangling_references(&mut schema, &mut losses);
+            }
             schema
         }
     };
@@ -98,12 +104,12 @@ pub(super) fn rewrite(original: &Value, subset: Option<Subset>) -> (Value, Vec<L
 /// OpenAI compiles every `pattern`, strict or not, and fails the whole request over one that it cannot.
 pub(super) fn describe_refused_patterns(schema: &mut Value, losses: &mut Vec<Loss>) {
     let mut found = Losses::default();
-    edit_all(schema, "", &mut |schema, path| {
+    edit_all(schema, &"", &mut |schema, path| {
         let is_refused = |pattern| !Subset::OpenAiStrict.carries("pattern", pattern);
         if schema.get("pattern").is_some_and(is_refused)
             && let Some(pattern) = schema.shift_remove("pattern")
         {
-            found.describe(schema, path, "pattern", &pattern);
+            found.describe(schema, &path.to_string(), "pattern", &pattern);
         }
     });
     losses.extend(found.0);
@@ -116,10 +122,7 @@ pub fn portable_schema(original: &Value) -> Value {
 
 /// The JSON pointer of the property `name` of the value at `path`.
 pub(super) fn child_path(path: &str, name: &str) -> String {
-    format!(
-        "{path}/{}",
-        tool_runtime_schema::wording::pointer_segment(name)
-    )
+    [path, "/", &pointer_segment(name)].concat()
 }
 
 /// Providers fail a whole request over one root that is not a plain object, so the properties of a
@@ -184,9 +187,9 @@ fn complete(schema: &mut Schema) {
 /// One `$ref` to nothing fails a whole request. An imported schema may come with one, and a
 /// rewrite may have moved the target.
 fn drop_dangling_references(root: &mut Value, losses: &mut Losses) {
-    let targets = reference_targets(root);
+    let targets = root.clone();
     let references = References::new(&targets);
-    edit_all(root, "", &mut |schema, _| {
+    edit_all(root, &"", &mut |schema, _| {
         if let Some(reference) = schema.get("$ref").and_then(Value::as_str)
             && references.target(reference).is_none()
         {
@@ -196,17 +199,18 @@ fn drop_dangling_references(root: &mut Value, losses: &mut Losses) {
     });
 }
 
-/// A copy of `schema` to look its references up in while it is being changed. Most have none.
-fn reference_targets(schema: &Value) -> Value {
-    let mut parts = tool_runtime_schema::descendants(schema).into_iter();
-    match parts.any(|part| part.get("$ref").is_some()) {
-        true => schema.clone(),
-        false => Value::Null,
-    }
+fn has_references(schema: &Value) -> bool {
+    let mut keywords = schema.as_object().into_iter().flat_map(Schema::keys);
+    keywords.any(|keyword| keyword == "$ref")
+        || tool_runtime_schema::subschemas(schema).any(|(_, child)| has_references(child))
 }
 
 /// Edits a schema and those inside it, with `true` spelled as `{}`.
-fn edit_all(schema: &mut Value, path: &str, edit: &mut impl FnMut(&mut Schema, &str)) {
+fn edit_all(
+    schema: &mut Value,
+    path: &dyn Display,
+    edit: &mut impl FnMut(&mut Schema, &dyn Display),
+) {
     if *schema == true {
         *schema = json!({});
     }
@@ -216,14 +220,15 @@ fn edit_all(schema: &mut Value, path: &str, edit: &mut impl FnMut(&mut Schema, &
     edit(schema, path);
     let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
     for (name, property) in properties.into_iter().flatten() {
-        edit_all(property, &child_path(path, name), edit);
+        let path = fmt::from_fn(|f| write!(f, "{path}/{}", pointer_segment(name)));
+        edit_all(property, &path, edit);
     }
     for (keyword, child) in tool_runtime_schema::subschemas_mut(schema) {
         match keyword {
             "properties" => {}
             "additionalProperties" if !child.is_object() => {}
             "items" | "prefixItems" | "additionalProperties" => {
-                edit_all(child, &format!("{path}/*"), edit);
+                edit_all(child, &format_args!("{path}/*"), edit);
             }
             _ => edit_all(child, path, edit),
         }

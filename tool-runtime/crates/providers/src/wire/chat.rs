@@ -64,7 +64,10 @@ impl Wire for Chat {
     fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
         let result = |call: &ToolCall| {
             let content = joined(&parts(call, &[]));
-            with_result_fields(json!({ "role": "tool", "content": content }), call)
+            with_result_fields(
+                object([("role", "tool".into()), ("content", content.into())]),
+                call,
+            )
         };
         calls.iter().map(result).collect()
     }
@@ -106,7 +109,7 @@ fn read_call<'a>(
     }
     requested
         .result_fields
-        .insert("tool_call_id".into(), history_id.as_str().into());
+        .push(("tool_call_id", history_id.as_str().into()));
     ids.insert(history_id);
     Ok((requested, edited(call, &changes)))
 }

@@ -9,7 +9,7 @@ mod responses;
 
 use std::borrow::Cow;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tool_runtime_core::json::{Json, Node};
 use tool_runtime_core::{Content, Output};
 
@@ -102,7 +102,7 @@ pub(super) struct Requested<'a> {
     /// Whether it is for a kind of tool that we never declare, so that its name is not one of ours.
     pub is_foreign: bool,
     /// What the provider needs in this call's result, beyond the usual.
-    pub result_fields: Map<String, Value>,
+    pub result_fields: Vec<(&'static str, Value)>,
 }
 
 /// An object that takes its members over. `json!` would copy them.
@@ -111,14 +111,14 @@ fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
 }
 
 /// The member `key` of `call`, if it has one, for its result to repeat.
-fn echoed(call: Json<'_>, key: &str) -> Map<String, Value> {
+fn echoed(call: Json<'_>, key: &'static str) -> Vec<(&'static str, Value)> {
     let value = at(call, &[key]).and_then(|value| value.to_exact_value().ok());
-    value.map(|value| (key.into(), value)).into_iter().collect()
+    value.map(|value| (key, value)).into_iter().collect()
 }
 
 fn with_result_fields(mut result: Value, call: &ToolCall) -> Value {
     for (key, value) in &call.result_fields {
-        result[key] = value.clone();
+        result[*key] = value.clone();
     }
     result
 }

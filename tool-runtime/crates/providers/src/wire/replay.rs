@@ -3,11 +3,11 @@
 
 use std::borrow::Cow;
 
-use serde_json::{Map, Value};
-use tool_runtime_core::json::{Json, write_string};
+use tool_runtime_core::json::{Document, Json, Node, write_string};
 use tool_runtime_core::{Input, Limits, Reading};
 
 const MAX_NAME_LENGTH: usize = 64;
+const MOST_NESTING: usize = 127;
 
 /// `object` with each of `changes` set to the given JSON, or removed for `None`.
 pub(super) fn edited(object: Json<'_>, changes: &[(&str, Option<String>)]) -> String {
@@ -31,11 +31,13 @@ pub(super) fn edited(object: Json<'_>, changes: &[(&str, Option<String>)]) -> St
 }
 
 pub(super) fn array(items: &[String]) -> String {
-    format!("[{}]", items.join(","))
+    ["[", &items.join(","), "]"].concat()
 }
 
 pub(super) fn quoted(text: &str) -> String {
-    serde_json::to_string(text).expect("any string can be JSON")
+    let mut json = String::with_capacity(text.len() + text.len() / 4 + 2);
+    write_string(text, |part| json.push_str(part));
+    json
 }
 
 /// A call's name as a JSON string. A model can make up a name that no request may hold.
@@ -71,9 +73,18 @@ pub(super) fn arguments_text(arguments: Option<Json<'_>>) -> String {
     quoted(&text)
 }
 
-/// Servers' parsers, like this one, also refuse very deep nesting and numbers beyond a double.
+/// Servers' parsers, such as `serde_json`, also refuse very deep nesting and numbers beyond a double.
 fn is_object(text: &str) -> bool {
-    serde_json::from_str::<Map<String, Value>>(text).is_ok()
+    Document::parse(text, MOST_NESTING).is_ok_and(|document| {
+        matches!(document.root().node(), Node::Object(_)) && fits_doubles(document.root())
+    })
+}
+
+fn fits_doubles(value: Json<'_>) -> bool {
+    match value.node() {
+        Node::Number(_) => value.to_string().parse().is_ok_and(f64::is_finite),
+        _ => value.items().all(fits_doubles) && value.members().all(|(_, it)| fits_doubles(it)),
+    }
 }
 
 pub(super) fn is_blank(text: Option<&str>) -> bool {

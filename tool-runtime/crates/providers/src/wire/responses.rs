@@ -63,7 +63,7 @@ impl Wire for Responses {
                     let mut call = read_call(item)?;
                     call.is_foreign = true;
                     call.result_fields
-                        .insert("type".into(), "custom_tool_call_output".into());
+                        .push(("type", "custom_tool_call_output".into()));
                     reply.calls.push(call);
                 }
                 "message" if text_at(item, &["phase"]) != Some("commentary") => {
