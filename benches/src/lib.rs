@@ -1,8 +1,10 @@
 //! What the benchmarks share: interleaved timing, and the workloads' tools.
 
 pub mod our_tools;
+mod table;
 mod timing;
 
+pub use table::{heading, row};
 pub use timing::{Contender, Goal, duration, race, stay_on_one_core, time};
 
 /// Whether the program's arguments choose this row: there are none, or its name holds one of them.

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use benches::{duration, our_tools, time};
+use benches::{duration, heading, our_tools, row, time};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 use tool_runtime::{Definition, Reading, Registry, Schema, Tool, ToolError};
@@ -16,19 +16,6 @@ fn main() -> Result<()> {
     arguments(&runtime)?;
     unions()?;
     results(&runtime)
-}
-
-fn row(title: &str, cells: impl IntoIterator<Item = String>) {
-    let cells: String = cells
-        .into_iter()
-        .map(|cell| format!("{cell:>14}"))
-        .collect();
-    println!("{title:<34}{cells}");
-}
-
-fn heading(title: &str, sizes: [usize; 3]) {
-    println!();
-    row(title, sizes.map(|size| size.to_string()));
 }
 
 fn registries(runtime: &Runtime) -> Result<()> {
