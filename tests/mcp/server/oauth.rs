@@ -252,6 +252,24 @@ fn a_stream_ends_with_its_token_and_a_call_runs_on() {
 }
 
 #[test]
+fn a_token_that_was_accepted_is_refused_once_it_has_expired_or_been_altered() {
+    let issuer = Issuer::start();
+    let (web, expiry) = (issuer.server(), now() + 3);
+    let token = signed(0, 0, &issuer.claims("exp", json!(expiry)));
+    let status = |token: &str| post(&web, token, &whoami()).0;
+    assert_eq!([status(&token), status(&token)], [200; 2]);
+
+    let forged = signed(0, 0, &issuer.claims("sub", json!("bob")));
+    let [(claims, _), (_, signature)] = [&forged, &token].map(|it| it.rsplit_once('.').unwrap());
+    assert_eq!(status(&format!("{claims}.{signature}")), 401);
+
+    while now() <= expiry {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    assert_eq!(status(&token), 401);
+}
+
+#[test]
 fn a_new_key_is_fetched_but_unknown_ones_do_not_flood_the_issuer() {
     let issuer = Issuer::start();
     let (web, claims) = (issuer.server(), issuer.claims("scope", json!("")));

@@ -176,7 +176,7 @@ pub(super) fn bearer_token(request: &Parts) -> Result<&str, Rejection> {
         .ok_or_else(|| Rejection::unauthorized("send `Authorization: Bearer TOKEN`"))
 }
 
-fn digest(token: &str) -> [u8; 32] {
+pub(super) fn digest(token: &str) -> [u8; 32] {
     Sha256::digest(token).into()
 }
 

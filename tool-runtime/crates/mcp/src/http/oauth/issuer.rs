@@ -9,8 +9,9 @@ use reqwest::{Client, Url};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
-use tool_runtime_core::{ToolError, http_client};
+use tool_runtime_core::{Caller, ToolError, http_client};
 
+use super::verified::VerifiedTokens;
 use super::{identifier, is_local, is_secure, signatures};
 
 /// A key that the issuer has withdrawn works for about this long.
@@ -37,9 +38,15 @@ pub(super) struct Keys {
     /// Each with its JWK.
     keys: Vec<(Value, DecodingKey)>,
     fetched: Instant,
+    /// They go with these keys, so that none outlasts a key that has been withdrawn.
+    pub(super) verified: VerifiedTokens,
 }
 
 impl Keys {
+    fn are_fresh(&self) -> bool {
+        self.fetched.elapsed() < FRESH_TIME
+    }
+
     /// The keys that a token with this header may be signed with.
     pub(super) fn candidates(&self, header: &Header) -> impl Iterator<Item = &DecodingKey> {
         let algorithm = json!(header.alg);
@@ -76,10 +83,9 @@ impl Issuer {
     /// The keys to judge a token by, fetched first if they are old or lack the one that it names.
     pub(super) async fn keys(self: &Arc<Self>, header: &Header) -> Option<Arc<Keys>> {
         let having_key = || (self.usable()).filter(|keys| keys.candidates(header).next().is_some());
-        let is_fresh = |keys: &Arc<Keys>| keys.fetched.elapsed() < FRESH_TIME;
         let next_fetch = self.next_fetch.clone();
         let mut next_fetch = match having_key() {
-            Some(keys) if is_fresh(&keys) => return Some(keys),
+            Some(keys) if keys.are_fresh() => return Some(keys),
             // Only one request waits for a routine fetch.
             Some(keys) => match next_fetch.try_lock_owned() {
                 Ok(next_fetch) => next_fetch,
@@ -87,7 +93,7 @@ impl Issuer {
             },
             None => next_fetch.lock_owned().await,
         };
-        if Instant::now() >= *next_fetch && !having_key().is_some_and(|keys| is_fresh(&keys)) {
+        if Instant::now() >= *next_fetch && !having_key().is_some_and(|keys| keys.are_fresh()) {
             let issuer = self.clone();
             // A task of its own, so that a client cannot spoil the fetch by hanging up.
             let fetching = tokio::spawn(async move {
@@ -109,6 +115,13 @@ impl Issuer {
             let _ = fetching.await;
         }
         self.usable()
+    }
+
+    /// The caller of a token that the latest keys have already verified.
+    pub(super) fn known_caller(&self, token: &str) -> Option<Caller> {
+        let latest = self.latest.read();
+        let keys = latest.as_ref().filter(|keys| keys.are_fresh())?;
+        keys.verified.caller(token)
     }
 
     fn usable(&self) -> Option<Arc<Keys>> {
@@ -133,6 +146,7 @@ impl Issuer {
             issuer,
             keys: keys.collect(),
             fetched: Instant::now(),
+            verified: VerifiedTokens::default(),
         })
     }
 

@@ -3,6 +3,7 @@
 mod issuer;
 mod signatures;
 mod token;
+mod verified;
 
 use std::net::IpAddr;
 use std::sync::Arc;

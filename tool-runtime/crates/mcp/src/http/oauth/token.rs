@@ -30,6 +30,9 @@ pub(super) enum Refusal {
 }
 
 pub(super) async fn verify(token: &str, oauth: &OAuth) -> Result<Caller, Refusal> {
+    if let Some(caller) = oauth.issuer.known_caller(token) {
+        return Ok(caller);
+    }
     // An unsigned token fails here, since `none` is no algorithm.
     let header = decode_header(token).map_err(|_| Refusal::Invalid("is not a signed JWT"))?;
     if AlgorithmFamily::Hmac.algorithms().contains(&header.alg) || header.crit.is_some() {
@@ -65,7 +68,12 @@ pub(super) async fn verify(token: &str, oauth: &OAuth) -> Result<Caller, Refusal
     let caller = Caller::new().user(user.ok_or(Refusal::Invalid("has no subject"))?);
     let scopes = texts(claims.get("scope").unwrap_or(&claims["scp"]));
     let caller = caller.scopes(scopes.flat_map(str::split_ascii_whitespace));
-    Ok(caller.with(Claims(claims)))
+    let claims = Claims(claims);
+    let (expiry, caller) = (claims.expiry(), caller.with(claims));
+    if let Some(expiry) = expiry {
+        keys.verified.insert(token, caller.clone(), expiry);
+    }
+    Ok(caller)
 }
 
 fn refusal(kind: ErrorKind) -> Refusal {
