@@ -114,6 +114,9 @@ fn bounds_are_exact_where_floats_tie() {
     assert!(capped.check(r#"{"x":3e-1}"#, Reading::Exact).is_ok());
     refuses(&capped, r#"{"x":0.300000000000000000001}"#, &["/x"]);
     refuses(&capped, r#"{"x":1e-400}"#, &["/x"]);
+    // As a float this is the bound, although whole numbers lie between the two.
+    let vast = field(json!({ "type": "number", "exclusiveMaximum": 9e16 }));
+    refuses(&vast, r#"{"x":89999999999999997.5}"#, &["/x"]);
     let cents = field(json!({ "multipleOf": 0.01 }));
     assert!(cents.check(r#"{"x":19.99}"#, Reading::Exact).is_ok());
     refuses(&cents, r#"{"x":19.991}"#, &["/x"]);

@@ -138,7 +138,8 @@ impl Walk<'_, '_> {
 fn is_between_passing(rule: &NumberRule, text: &str) -> bool {
     let length = text.bytes().take_while(u8::is_ascii_digit).count();
     let (whole, rest) = text.as_bytes().split_at(length);
-    let ([b'.', fraction @ ..], ..18) = (rest, length) else {
+    // With more digits, rounding to a float could carry it past those integers to an excluded bound.
+    let ([b'.', fraction @ ..], ..=15) = (rest, length) else {
         return false;
     };
     let below = (whole.iter()).fold(0, |value, digit| value * 10 + i64::from(digit - b'0'));
