@@ -65,9 +65,10 @@ impl Registry {
             reason = Empty,
         );
         boxed(move || async move {
-            let (started, mut run) = (Instant::now(), pin!(self.dispatch(call, Some(&span))));
+            let stopwatch = Stopwatch(&span, Instant::now());
+            let mut run = pin!(self.dispatch(call, Some(&span)));
             let result = poll_fn(|task| span.in_scope(|| run.as_mut().poll(task))).await;
-            span.record("duration", debug(started.elapsed()));
+            drop(stopwatch);
             // Only the kind by default, since a message may quote the arguments.
             result.inspect_err(|error| {
                 span.record("error", debug(error.kind()));
@@ -163,6 +164,15 @@ impl Registry {
                 Err(error) => Err(error.hiding(secrets.as_deref()).reported()),
             }
         }
+    }
+}
+
+/// Gives a span its `duration`, even if the call is dropped before its end.
+struct Stopwatch<'a>(&'a Span, Instant);
+
+impl Drop for Stopwatch<'_> {
+    fn drop(&mut self) {
+        self.0.record("duration", debug(self.1.elapsed()));
     }
 }
 
