@@ -1,5 +1,7 @@
 //! Adding memories and searching them.
 
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use tool_runtime::{ErrorKind, ToolContext};
 
 use crate::support::{Place, caller};
@@ -132,4 +134,29 @@ async fn the_longest_memory_fits_and_a_longer_one_is_refused(place: Place) {
         ctx.memory_mut().add(most_terms + "ab").unwrap_err().kind(),
         ErrorKind::LimitExceeded
     );
+}
+
+#[test]
+fn a_recollection_has_the_schema_that_a_derive_would_give() {
+    /// Something remembered.
+    #[derive(JsonSchema)]
+    #[expect(dead_code, reason = "only its schema is read")]
+    struct Recollection {
+        /// Names it for removal.
+        id: String,
+        /// The text, as it was added.
+        text: String,
+        /// The agent that added it.
+        author: Option<String>,
+        /// When it was added, in milliseconds since 1970.
+        timestamp: u64,
+    }
+    let settings = SchemaSettings::default;
+    for settings in [settings().for_serialize(), settings().for_deserialize()] {
+        let mut generator = settings.into_generator();
+        assert_eq!(
+            generator.root_schema_for::<tool_runtime::context::Recollection>(),
+            generator.root_schema_for::<Recollection>()
+        );
+    }
 }

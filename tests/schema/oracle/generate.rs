@@ -20,7 +20,7 @@ const STRINGS: [&str; 10] = [
     "é😀 and more",
 ];
 
-fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
+pub fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())]
 }
 
@@ -33,6 +33,11 @@ fn number(rng: &mut Rng) -> Value {
         0 => json!(f64::from(rng.i8(-6..12)) / 2.0),
         _ => json!(rng.i8(-3..6)),
     }
+}
+
+pub fn text(rng: &mut Rng, longest: usize, alphabet: &[char]) -> String {
+    let length = rng.usize(..=longest);
+    (0..length).map(|_| pick(rng, alphabet)).collect()
 }
 
 pub fn value(rng: &mut Rng, depth: u8) -> Value {
