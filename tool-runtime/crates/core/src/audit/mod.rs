@@ -33,7 +33,7 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
     /// What was called: `tool`, `resource`, `prompt` or `completion`.
-    #[serde(default)]
+    #[serde(default = "tool_kind")]
     pub kind: String,
     /// Its name.
     pub tool: String,
@@ -106,6 +106,10 @@ pub struct Retention {
     pub calls: u64,
     /// How long a record is kept. 90 days by default.
     pub lifetime: Duration,
+}
+
+fn tool_kind() -> String {
+    "tool".into()
 }
 
 impl Default for Retention {

@@ -40,7 +40,7 @@ impl ToolContext {
                 "{} cannot send the user to that page: it takes an http(s) address in ASCII, without spaces, a login or a secret",
                 request.tool
             );
-            return Err(self.run.at_question(ToolError::failed(message)));
+            return Err(self.run.with_known_effect(ToolError::failed(message)));
         }
         self.inquire(Question::Page(request)).await.map(drop)
     }

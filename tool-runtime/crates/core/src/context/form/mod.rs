@@ -71,7 +71,7 @@ impl ToolContext {
         value.map_err(|issues| {
             let message = format!("the user's answer to {} is not valid", form.tool());
             let error = ToolError::new(ErrorKind::InvalidAnswer, message).with_issues(issues);
-            self.run.at_question(error)
+            self.run.with_known_effect(error)
         })
     }
 
@@ -88,7 +88,7 @@ impl ToolContext {
         };
         let tool = self.run.tool();
         let message = format!("{tool} needs an answer from the user, and {reason}");
-        Err(self.run.at_question(ToolError::new(kind, message)))
+        Err(self.run.with_known_effect(ToolError::new(kind, message)))
     }
 }
 
@@ -103,7 +103,7 @@ impl Form {
         let (tool, arguments) = context.run.asker();
         let unfit = |why: String| {
             let message = format!("{tool} cannot ask for `{type_name}` in a form: {why}");
-            context.run.at_question(ToolError::failed(message))
+            context.run.with_known_effect(ToolError::failed(message))
         };
         let is_sole_field = derived["type"] != "object";
         if is_sole_field {

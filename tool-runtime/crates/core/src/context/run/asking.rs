@@ -123,8 +123,8 @@ impl Run {
         (self.tool(), arguments.unwrap_or_default())
     }
 
-    /// `error`, as that of a call that ends at its question.
-    pub(in crate::context) fn at_question(&self, error: ToolError) -> ToolError {
+    /// `error`, saying that nothing happened unless the tool has been given consent to act.
+    pub(in crate::context) fn with_known_effect(&self, error: ToolError) -> ToolError {
         match locked(&self.state).may_have_acted {
             true => error,
             false => error.with_effect(Effect::Nothing),

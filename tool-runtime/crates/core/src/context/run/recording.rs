@@ -35,7 +35,7 @@ impl Run {
                 "the call cannot be put on the audit trail: {}",
                 error.message()
             );
-            self.at_question(error.with_message(message))
+            self.with_known_effect(error.with_message(message))
         })
     }
 
