@@ -1,16 +1,14 @@
 //! `tools/call`, `resources/read` and `prompts/get`, which differ only in how they begin and end.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 use tool_runtime_core::frontend::Dialogue;
 use tool_runtime_core::json::{Document, Json, Node, Span};
 use tool_runtime_core::platform::boxed;
-use tool_runtime_core::{
-    BoxFuture, Call, Caller, Cancellation, Definition, Input, Output, ToolError,
-};
+use tool_runtime_core::{BoxFuture, Call, Caller, Cancellation, Definition};
 
+use super::callee::Callee;
 use super::elicitation::Repeat;
 use super::fault::Fault;
 use super::handshake::Handshake;
@@ -20,16 +18,8 @@ use super::peer::Peer;
 use super::progress::Reporter;
 use super::relay::{self, Topic};
 use super::reply::{Body, Outcome, Reply};
-use super::revision::Revision;
 use super::routes::Incoming;
 use super::state::Dispatcher;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Callee {
-    Tool,
-    Resource,
-    Prompt,
-}
 
 /// What a request asks for, no longer borrowed from its message.
 pub(super) struct CallRequest {
@@ -215,47 +205,6 @@ impl CallRequest {
             }
             callee.body(outcome, &name, terms.revision)
         })
-    }
-}
-
-impl Callee {
-    #[inline]
-    fn call<'a>(self, name: impl Into<Cow<'a, str>>, arguments: impl Into<Input<'a>>) -> Call<'a> {
-        match self {
-            Self::Tool => Call::new(name, arguments),
-            Self::Resource => Call::resource(name),
-            Self::Prompt => Call::prompt(name, arguments),
-        }
-    }
-
-    /// The name that answers are tied to. A prompt may have a tool's name, and must not take its answers.
-    fn asker(self, name: &str) -> Cow<'_, str> {
-        match self {
-            Self::Prompt => format!("prompt {name}").into(),
-            _ => name.into(),
-        }
-    }
-
-    #[inline]
-    fn body(
-        self,
-        outcome: Result<Output, ToolError>,
-        uri: &str,
-        revision: Revision,
-    ) -> Result<Body, Fault> {
-        match (self, outcome) {
-            (Self::Tool, outcome) => Ok(Body::Call(revision, outcome)),
-            (Self::Resource, Ok(output)) => Ok(Body::Contents(revision, output)),
-            (Self::Prompt, Ok(output)) => Ok(Body::Messages(revision, output)),
-            (_, Err(error)) => Err(self.fault(&error, uri, revision)),
-        }
-    }
-
-    fn fault(self, error: &ToolError, uri: &str, revision: Revision) -> Fault {
-        match self {
-            Self::Resource => Fault::of_read(error, uri, revision),
-            _ => Fault::of_call(error),
-        }
     }
 }
 

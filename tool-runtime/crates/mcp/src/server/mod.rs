@@ -4,6 +4,7 @@
 //! it, then writes the [`Reply`] and whatever turns up in the peer's outbox.
 
 mod call;
+mod callee;
 mod changes;
 mod completion;
 mod dispatch;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 use tool_runtime_core::text::excerpt;
 
-use super::call::Callee;
+use super::callee::Callee;
 use super::fault::{Fault, FaultKind};
 use super::handshake::Handshake;
 use super::id::Id;
