@@ -114,7 +114,10 @@ impl CallRequest {
     ) -> Outcome {
         let (revision, cancellation) = (self.terms.revision, Cancellation::new());
         message.set_root(self.arguments);
-        if !self.blanks.is_empty() {
+        if self.resolved.is_some() {
+            // A read has no more use for its message, which no limit would count while it waits.
+            message = Document::of(Node::Null);
+        } else if !self.blanks.is_empty() {
             remove_members(&mut message, &self.blanks);
         }
         let mut running = self.run(message, dispatcher.clone(), cancellation.clone());
