@@ -13,15 +13,20 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
 /// The candidate that `name` is most likely a misspelling of.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = excerpt(name, 128).to_lowercase();
-    candidates
-        .into_iter()
-        .map(|candidate| {
-            let likeness = strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
-            (likeness, candidate)
-        })
-        .filter(|(likeness, _)| *likeness >= 0.5)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
+    let (length, mut best) = (name.chars().count(), (0.5, None));
+    for candidate in candidates {
+        let lower = candidate.to_lowercase();
+        // Each letter by which the lengths differ takes an edit, which rules out most at once.
+        let other = lower.chars().count();
+        if 1.0 - (length.abs_diff(other) as f64 / length.max(other) as f64) < best.0 {
+            continue;
+        }
+        let likeness = strsim::normalized_damerau_levenshtein(&name, &lower);
+        if likeness >= best.0 {
+            best = (likeness, Some(candidate));
+        }
+    }
+    best.1
 }
 
 /// A key as one segment of a JSON pointer.

@@ -137,6 +137,7 @@ impl Registry {
     }
 
     /// Whether this view of the registry has the definition.
+    #[inline]
     pub(super) fn shows(&self, definition: &Definition) -> bool {
         (self.viewer.as_ref()).is_none_or(|viewer| self.permits(viewer, definition))
     }

@@ -25,7 +25,13 @@ pub(crate) fn words(text: &str) -> Vec<String> {
 
 /// Evens out case, accents, full-width forms and digit grouping. Only decimal points stay points.
 fn fold(text: &str) -> Vec<char> {
-    let lower: Vec<char> = text.chars().flat_map(char::to_lowercase).collect();
+    let mut lower = Vec::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter.is_ascii() {
+            true => lower.push(letter.to_ascii_lowercase()),
+            false => lower.extend(letter.to_lowercase()),
+        }
+    }
     let is_digit = |at: usize| lower.get(at).is_some_and(char::is_ascii_digit);
     let mut folded = Vec::with_capacity(lower.len());
     for (at, &letter) in lower.iter().enumerate() {

@@ -84,7 +84,8 @@ fn read_call<'a>(
     let history_id = id.map(str::to_owned);
     let history_id = history_id.or_else(|| made_up.find(|id| !ids.contains(id)));
     let history_id = history_id.unwrap_or_default();
-    let mut changes = vec![("id", Some(quoted(&history_id)))];
+    let mut changes = Vec::with_capacity(3);
+    changes.push(("id", Some(quoted(&history_id))));
     let mut requested = Requested {
         id,
         ..Requested::default()

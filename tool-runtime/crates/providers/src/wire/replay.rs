@@ -12,22 +12,27 @@ const MOST_NESTING: usize = 127;
 /// `object` with each of `changes` set to the given JSON, or removed for `None`.
 pub(super) fn edited(object: Json<'_>, changes: &[(&str, Option<String>)]) -> String {
     let change = |key: &str| changes.iter().find(|(changed, _)| *changed == key);
-    let kept = object.members().map(|(key, value)| match change(key) {
-        Some((_, replacement)) => (key, replacement.as_deref().map(Cow::from)),
-        None => (key, Some(value.to_string().into())),
-    });
-    let added = changes.iter().filter(|(key, _)| object.get(key).is_none());
-    let added = added.map(|(key, value)| (*key, value.as_deref().map(Cow::from)));
     let mut json = String::with_capacity(256);
-    json.push('{');
-    for (key, value) in kept.chain(added) {
-        if let Some(value) = value {
-            json.push_str(if json.len() > 1 { "," } else { "" });
-            write_string(key, |part| json.push_str(part));
-            json.extend([":", &value]);
+    let mut add = |key: &str, value: &str| {
+        json.push(if json.is_empty() { '{' } else { ',' });
+        write_string(key, |part| json.push_str(part));
+        json.push(':');
+        json.push_str(value);
+    };
+    for (key, value) in object.members() {
+        match change(key) {
+            Some((_, Some(replacement))) => add(key, replacement),
+            Some((_, None)) => {}
+            None => add(key, &value.to_string()),
         }
     }
-    json + "}"
+    for (key, value) in changes {
+        if let (Some(value), None) = (value, object.get(key)) {
+            add(key, value);
+        }
+    }
+    json.push_str(if json.is_empty() { "{}" } else { "}" });
+    json
 }
 
 pub(super) fn array(items: &[String]) -> String {
@@ -46,8 +51,11 @@ pub(super) fn name(name: &str) -> String {
         true => c,
         false => '_',
     };
-    let name: String = name.chars().take(MAX_NAME_LENGTH).map(allowed).collect();
-    quoted(if name.is_empty() { "_" } else { &name })
+    let name = if name.is_empty() { "_" } else { name };
+    let mut json = String::with_capacity(MAX_NAME_LENGTH + 2);
+    json.push('"');
+    json.extend(name.chars().take(MAX_NAME_LENGTH).map(allowed));
+    json + "\""
 }
 
 /// A call's arguments as a JSON object. It is empty if they cannot be read as one.

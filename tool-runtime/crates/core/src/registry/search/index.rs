@@ -95,8 +95,9 @@ impl Index {
             scores[named] = f32::INFINITY;
         }
         let mut found: Vec<_> = (0..scores.len())
-            .filter(|&tool| scores[tool] > 0.0 && is_seen(&self.tools[tool]))
+            .filter(|&tool| scores[tool] > 0.0)
             .collect();
+        found.retain(|&tool| is_seen(&self.tools[tool]));
         let by_rank = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
         if found.len() > limit {
             found.select_nth_unstable_by(limit, by_rank);
