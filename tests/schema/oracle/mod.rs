@@ -81,7 +81,7 @@ fn the_checker_agrees_with_jsonschema_beside_bounds() {
                 _ => json!(text(rng, 6, &['a', 'é', '€', '😀', '😀'])),
             };
             for value in [json!({ "x": value }), json!({ "list": [value] })] {
-                let is_valid = ours.check(&value.to_string(), Reading::Exact).is_ok();
+                let is_valid = ours.check(value.to_string(), Reading::Exact).is_ok();
                 assert_eq!(is_valid, oracle.is_valid(&value), "{value} against {rule}");
                 accepted += usize::from(is_valid);
             }
