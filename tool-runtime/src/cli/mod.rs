@@ -106,7 +106,7 @@ struct Cli {
 
 /// The standard commands.
 #[derive(Debug, Subcommand)]
-#[command(about = None, long_about = None)]
+#[command(about = None, long_about = None, defer = true)]
 #[non_exhaustive]
 pub enum Command {
     /// List the tools, resources and prompts

@@ -49,7 +49,7 @@ impl Server {
         });
 
         let reading = pipes.spawn("mcp-reader", |pipes| pipes.read(input))?;
-        let writing = pipes.spawn("mcp-writer", Pipes::write)?;
+        let writing = tokio::spawn(pipes.clone().write_when_needed());
         let read = tokio::select! {
             read = reading => read,
             _ = pipes.peer.gone.wait() => Ok(()),
@@ -58,7 +58,7 @@ impl Server {
         pipes.dispatcher.drain().await;
         let _ = pipes.drained.set(());
         let written = tokio::time::timeout(LAST_WRITE_TIME, writing).await;
-        match read.and(written.unwrap_or(Ok(()))) {
+        match read.and(written.unwrap_or(Ok(Ok(())))?) {
             Err(error)
                 if matches!(
                     error.kind(),
@@ -148,14 +148,27 @@ impl Pipes {
         }
     }
 
+    /// A server whose calls never wait has no use for the second thread.
+    async fn write_when_needed(self: Arc<Self>) -> io::Result<()> {
+        if !self.has_more().await {
+            return Ok(());
+        }
+        let writing = self.spawn("mcp-writer", Self::write);
+        writing.inspect_err(|_| self.give_up())?.await
+    }
+
+    /// Waits for something in the outbox. False if the server is drained without any.
+    async fn has_more(&self) -> bool {
+        tokio::select! {
+            biased;
+            () = self.peer.outbox.filled() => true,
+            _ = self.drained.wait() => false,
+        }
+    }
+
     fn write(&self) -> io::Result<()> {
         loop {
-            let more = Handle::current().block_on(async {
-                tokio::select! {
-                    () = self.peer.outbox.filled() => true,
-                    _ = self.drained.wait() => false,
-                }
-            });
+            let more = Handle::current().block_on(self.has_more());
             self.flush(&[])?;
             if !more {
                 return Ok(());
@@ -169,10 +182,13 @@ impl Pipes {
         let written = output
             .write_all(&self.peer.outbox.take())
             .and_then(|()| output.write_all(replies));
-        written.inspect_err(|_| {
-            let _ = self.peer.gone.set(());
-            let _ = self.dispatcher.abandoned.set(());
-        })
+        written.inspect_err(|_| self.give_up())
+    }
+
+    /// No more replies can be written, so the server stops.
+    fn give_up(&self) {
+        let _ = self.peer.gone.set(());
+        let _ = self.dispatcher.abandoned.set(());
     }
 }
 

@@ -82,8 +82,8 @@ pub(crate) struct RegisteredTool {
     timeout: Duration,
     is_approved: bool,
     is_plain: bool,
-    limiter: Option<Limiter>,
-    cache: Option<Cache>,
+    limiter: Option<Box<Limiter>>,
+    cache: Option<Box<Cache>>,
 }
 
 impl RegisteredTool {
@@ -104,8 +104,8 @@ impl RegisteredTool {
                 && tool.context_use() == ContextUse::None
                 && !tool.takes_secrets()
                 && operator.hooks.is_empty(),
-            limiter: Limiter::new(policy),
-            cache: policy.cache.map(Cache::new),
+            limiter: Limiter::new(policy).map(Box::new),
+            cache: policy.cache.map(Cache::new).map(Box::new),
             tool,
         }
     }

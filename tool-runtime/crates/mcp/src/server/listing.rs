@@ -15,6 +15,9 @@ use crate::Declaration;
 /// A cursor names the last entry seen, so it holds on any replica and across changes.
 const CURSOR_PREFIX: &str = "after:";
 
+/// Room for this much is taken at once, since growing would copy the list several times.
+const USUAL_ENTRY_BYTES: usize = 1024;
+
 /// Anything can change at any moment, and may be behind authentication.
 pub(super) const NOT_CACHEABLE: &[u8] =
     br#","resultType":"complete","ttlMs":0,"cacheScope":"private""#;
@@ -112,8 +115,10 @@ impl Listing {
         } else {
             Declaration::portable
         };
-        let (mut json, mut tools) = (Vec::new(), Vec::new());
-        for tool in &list.entries(registry) {
+        let entries = list.entries(registry);
+        let mut json = Vec::with_capacity(entries.len() * USUAL_ENTRY_BYTES);
+        let mut tools = Vec::with_capacity(entries.len());
+        for tool in &entries {
             let start = json.len();
             match list {
                 List::Tools => put(&mut json, &declare(tool.definition())),
