@@ -1,5 +1,6 @@
 //! A tool's input schema, from its parameter table.
 
+use serde_json::map::Entry;
 use serde_json::{Map, Value, json};
 
 use super::flattened::{self, Fields};
@@ -64,6 +65,10 @@ impl Object {
         if parameter.is_required() {
             self.required.push(parameter.name.into());
         }
+        // A map that has grown is half empty, and this one is kept for the life of the program.
+        if let Value::Object(keywords) = schema {
+            schema = keywords.into_iter().collect();
+        }
         self.insert(parameter.name.to_owned(), schema)
     }
 
@@ -77,10 +82,14 @@ impl Object {
     }
 
     fn insert(&mut self, name: String, schema: Value) -> Result<(), String> {
-        match self.properties.insert(name.clone(), schema) {
-            None => Ok(()),
-            Some(_) => Err(format!(
-                "another parameter is already sent as `{name}`; rename one of them"
+        match self.properties.entry(name) {
+            Entry::Vacant(free) => {
+                free.insert(schema);
+                Ok(())
+            }
+            Entry::Occupied(taken) => Err(format!(
+                "another parameter is already sent as `{}`; rename one of them",
+                taken.key()
             )),
         }
     }

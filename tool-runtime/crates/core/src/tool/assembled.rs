@@ -36,7 +36,7 @@ struct Assembled {
     wide_ranges: Option<WideRanges>,
     /// Absent when the result's type already guarantees its schema.
     output: Option<Checker>,
-    secrecy: Option<Secrecy>,
+    secrecy: Option<Box<Secrecy>>,
 }
 
 pub(crate) struct Parts {
@@ -141,7 +141,7 @@ impl Tool {
         }
         let tool = Self(
             Arc::new(Assembled {
-                secrecy: Secrecy::of(&parts.definition.input_schema),
+                secrecy: Secrecy::of(&parts.definition.input_schema).map(Box::new),
                 parts,
                 input: input.map(OnceLock::from).unwrap_or_default(),
                 wide_ranges,
