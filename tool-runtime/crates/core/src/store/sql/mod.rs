@@ -23,7 +23,7 @@ use super::{
     Backend, Entry, Fence, Filter, Held, Key, Owner, Periodic, Plan, Queues, Reply, failure,
 };
 use crate::error::ToolError;
-use driver::Driver;
+use driver::{Bound, Driver};
 use fence::{Fences, Kept, Tenure};
 use pools::{Lane, Pools};
 
@@ -42,8 +42,6 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
 
     /// Starts a transaction that will write.
     const BEGIN: &str;
-    /// Starts a transaction that will search.
-    const BEGIN_SEARCH: &str;
     /// Step `n` takes the stored format from version `n` to `n + 1`.
     const MIGRATIONS: &[&[&str]];
     /// Waits until no other transaction is migrating.
@@ -104,6 +102,15 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
     }
 
     /// The file, for a database that is one.
+    /// Runs one query of a search, with the JSON array `list` as `$1`.
+    fn search<'a>(
+        link: &'a mut Link<Self>,
+        sql: &'a str,
+        list: &'a str,
+    ) -> Reply<'a, Vec<<Self::Database as Database>::Row>> {
+        Self::Database::fetch(link, sql, vec![Bound::Text(list)])
+    }
+
     fn path(&self) -> Option<&Path> {
         None
     }
@@ -216,19 +223,15 @@ impl<D: Dialect> Backend for SqlStore<D> {
 
     fn matches<'a>(&'a self, owner: &'a Owner, terms: &'a [String]) -> Reply<'a, Vec<Vec<u64>>> {
         self.read(move |pools| async move {
-            let mut lease = pools.readers.acquire().await?;
-            let mut search =
-                transaction::begin::<D>(&mut lease.connection, D::BEGIN_SEARCH).await?;
-            queries::matches::<D>(&mut search, owner, terms).await
+            let link = &mut pools.readers.acquire().await?.connection;
+            queries::matches::<D>(link, owner, terms).await
         })
     }
 
     fn get_by_ids<'a>(&'a self, owner: &'a Owner, numbers: &'a [u64]) -> Reply<'a, Vec<Vec<u8>>> {
         self.read(move |pools| async move {
-            let mut lease = pools.readers.acquire().await?;
-            let mut search =
-                transaction::begin::<D>(&mut lease.connection, D::BEGIN_SEARCH).await?;
-            queries::get_by_ids::<D>(&mut search, owner, numbers).await
+            let link = &mut pools.readers.acquire().await?.connection;
+            queries::get_by_ids::<D>(link, owner, numbers).await
         })
     }
 

@@ -155,7 +155,7 @@ pub(super) async fn matches<D: Dialect>(
     terms: &[String],
 ) -> Result<Vec<Vec<u64>>, ToolError> {
     let words = json!(index_words(owner, terms)).to_string();
-    let rows = D::Database::fetch(link, D::MATCH_TERMS, vec![Bound::Text(&words)]).await?;
+    let rows = D::search(link, D::MATCH_TERMS, &words).await?;
     let numbers = |row| {
         let listed = D::Database::text(row, 0)?;
         let parsed: Result<_, _> = listed
@@ -179,9 +179,7 @@ pub(super) async fn get_by_ids<D: Dialect>(
         D::LISTED_NUMBERS
     );
     let mut values = HashMap::new();
-    for row in
-        D::Database::fetch(link, &sql, vec![Bound::Text(&json!(numbers).to_string())]).await?
-    {
+    for row in D::search(link, &sql, &json!(numbers).to_string()).await? {
         if D::Database::text(&row, 1)? == owner.app && D::Database::text(&row, 2)? == owner.user {
             values.insert(D::Database::count(&row, 0)?, D::Database::bytes(&row, 3)?);
         }

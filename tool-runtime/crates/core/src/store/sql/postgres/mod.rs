@@ -10,9 +10,9 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::{ConnectOptions, Executor, PgConnection, PgPool, Postgres};
 
 use super::driver::{Bound, Driver, explain};
-use super::{Dialect, Kept, Lane, Pools, SqlStore, queries};
+use super::{Dialect, Kept, Lane, Pools, SqlStore, queries, transaction};
 use crate::error::ToolError;
-use crate::store::failure;
+use crate::store::{Reply, failure};
 use locks::{AdvisoryLock, Locks};
 
 const READERS: u32 = 4;
@@ -56,9 +56,6 @@ impl Dialect for PostgresServer {
         SET LOCAL idle_in_transaction_session_timeout = '20s';
         SELECT set_config(CASE WHEN current_setting('transaction_timeout', true) IS NULL
             THEN 'tcp_user_timeout' ELSE 'transaction_timeout' END, '40s', true)";
-    // The planner cannot see a search's terms and guesses that many rows match. It would then read
-    // every user's memories in place of the index, and compile the query each time.
-    const BEGIN_SEARCH: &str = "BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
     const MIGRATIONS: &[&[&str]] = &[&[
         r#"CREATE TABLE tool_runtime_records (
             number BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -123,6 +120,20 @@ impl Dialect for PostgresServer {
         locks: &[&AdvisoryLock],
     ) -> Result<Option<usize>, ToolError> {
         locks::first_lost(transaction, locks).await
+    }
+
+    fn search<'a>(
+        link: &'a mut PgConnection,
+        sql: &'a str,
+        list: &'a str,
+    ) -> Reply<'a, Vec<PgRow>> {
+        // The planner cannot see a search's terms and guesses that many rows match. It would then read
+        // every user's memories in place of the index, and compile the query each time.
+        const BEGIN: &str = "BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
+        Box::pin(async move {
+            let mut transaction = transaction::begin::<Self>(link, BEGIN).await?;
+            Postgres::fetch(&mut transaction, sql, vec![Bound::Text(list)]).await
+        })
     }
 }
 

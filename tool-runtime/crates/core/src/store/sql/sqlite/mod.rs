@@ -44,7 +44,6 @@ impl Dialect for SqliteFile {
     type Lock = FileLock;
 
     const BEGIN: &str = "BEGIN IMMEDIATE";
-    const BEGIN_SEARCH: &str = "BEGIN";
     const MIGRATIONS: &[&[&str]] = &[&[
         "CREATE TABLE tool_runtime_records (
             number INTEGER PRIMARY KEY,
