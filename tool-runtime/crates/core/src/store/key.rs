@@ -1,5 +1,6 @@
 //! How records are named and selected.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
@@ -81,7 +82,7 @@ impl FromStr for Kind {
 }
 
 /// Whose a record is. Parts below its scope are empty: a user's record has no session.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Owner {
     /// The app.
     pub app: String,
@@ -89,6 +90,26 @@ pub struct Owner {
     pub user: String,
     /// The session, within the user's.
     pub session: String,
+}
+
+/// By app, user and session.
+impl Ord for Owner {
+    fn cmp(&self, other: &Self) -> Ordering {
+        // An empty `String` points at no memory, which makes `memcmp` very slow with AVX-512.
+        let compare = |ours: &str, theirs: &str| match ours.is_empty() || theirs.is_empty() {
+            true => ours.len().cmp(&theirs.len()),
+            false => ours.cmp(theirs),
+        };
+        compare(&self.app, &other.app)
+            .then_with(|| compare(&self.user, &other.user))
+            .then_with(|| compare(&self.session, &other.session))
+    }
+}
+
+impl PartialOrd for Owner {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 /// The full name of a record.
