@@ -197,3 +197,23 @@ async fn records_are_listed_and_deleted_by_filter(place: Place) {
         );
     }
 }
+
+#[test]
+fn owners_sort_by_app_then_user_then_session() {
+    let ids = ["", "a", "ab", "b"];
+    let mut parts = Vec::new();
+    for app in ids {
+        for user in ids {
+            parts.extend(ids.map(|session| [app, user, session]));
+        }
+    }
+    let owner = |parts: &[&str; 3]| {
+        let [app, user, session] = parts.map(str::to_owned);
+        tool_runtime::store::Owner { app, user, session }
+    };
+    for one in &parts {
+        for other in &parts {
+            assert_eq!(owner(one).cmp(&owner(other)), one.cmp(other));
+        }
+    }
+}
