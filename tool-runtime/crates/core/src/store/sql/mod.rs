@@ -101,7 +101,6 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
         })
     }
 
-    /// The file, for a database that is one.
     /// Runs one query of a search, with the JSON array `list` as `$1`.
     fn search<'a>(
         link: &'a mut Link<Self>,
@@ -111,6 +110,7 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
         Self::Database::fetch(link, sql, vec![Bound::Text(list)])
     }
 
+    /// The file, for a database that is one.
     fn path(&self) -> Option<&Path> {
         None
     }
