@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::{self, error::RecvError};
 
 use super::{Change, Key, Kind, Owner, Store};
-use crate::digest::sha256;
 use crate::error::ToolError;
 use crate::future::race;
 use crate::platform::{Instant, sleep};
@@ -28,8 +27,7 @@ const LOG_LIFETIME: Duration = Duration::from_secs(60 * 60);
 type Digest = u64;
 
 fn digest(uri: &str) -> Digest {
-    let [a, b, c, d, e, f, g, h, ..] = sha256(&[uri]);
-    u64::from_be_bytes([a, b, c, d, e, f, g, h])
+    crate::digest::short(&[uri])
 }
 
 fn log_key() -> Key {

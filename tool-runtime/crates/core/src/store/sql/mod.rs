@@ -15,7 +15,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use sha2::{Digest, Sha256};
 use sqlx::Database;
 use tokio::sync::{OnceCell, OwnedRwLockReadGuard, RwLock, watch};
 
@@ -280,13 +279,5 @@ async fn within_timeout<T>(
 
 /// A hash of `parts` that is the same in every process. It is part of the stored format.
 fn digest(parts: &[&str]) -> u64 {
-    let hash = parts
-        .iter()
-        .fold(Sha256::new(), |hash, part| {
-            hash.chain_update(part).chain_update([0])
-        })
-        .finalize();
-    hash.iter()
-        .take(8)
-        .fold(0, |number, &byte| number << 8 | u64::from(byte))
+    crate::digest::short(&[&parts.join("\0"), "\0"])
 }
