@@ -1,8 +1,6 @@
 //! Changing the text inside JSON, without touching its order or its digits.
 
-use serde_json::Value;
-
-use crate::json::{Document, Json, MAX_NESTING, Node};
+use crate::json::{Document, Json, MAX_NESTING, Node, quoted};
 
 /// Puts a string in place of each key, string and number that `replace` gives one for.
 pub(crate) fn replace_text(json: &str, replace: &dyn Fn(&str) -> Option<String>) -> String {
@@ -10,13 +8,13 @@ pub(crate) fn replace_text(json: &str, replace: &dyn Fn(&str) -> Option<String>)
     match Document::parse(json, MAX_NESTING) {
         Ok(document) => write(document.root(), replace, &mut written),
         // Too deep to walk, so it counts as one piece of text.
-        Err(_) => written = replace(json).map_or_else(|| json.to_owned(), quoted),
+        Err(_) => written = replace(json).map_or_else(|| json.to_owned(), |text| quoted(&text)),
     }
     written
 }
 
 fn write(value: Json<'_>, replace: &dyn Fn(&str) -> Option<String>, out: &mut String) {
-    let string = |text: &str| quoted(replace(text).unwrap_or_else(|| text.to_owned()));
+    let string = |text: &str| quoted(replace(text).as_deref().unwrap_or(text));
     let comma = |index| if index == 0 { "" } else { "," };
     match value.node() {
         Node::Array(_) => {
@@ -39,11 +37,7 @@ fn write(value: Json<'_>, replace: &dyn Fn(&str) -> Option<String>, out: &mut St
         Node::Null | Node::True | Node::False => out.push_str(&value.to_string()),
         _ => {
             let digits = value.to_string();
-            out.push_str(&replace(&digits).map_or(digits, quoted));
+            out.push_str(&replace(&digits).map_or(digits, |text| quoted(&text)));
         }
     }
-}
-
-fn quoted(text: String) -> String {
-    Value::String(text).to_string()
 }

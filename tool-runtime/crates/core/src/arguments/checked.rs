@@ -56,12 +56,7 @@ impl<'a> Arguments<'a> {
     /// A copy that has only some of the arguments.
     pub(crate) fn narrowed(self, keep: impl Fn(&str) -> bool) -> Document<'a> {
         let mut narrowed = self.0.clone();
-        let mut children = Vec::new();
-        for (key, value) in self.json().members().filter(|(key, _)| keep(key)) {
-            children.extend([Node::Text(narrowed.add_text(key)), value.node()]);
-        }
-        let members = narrowed.add_children(children);
-        narrowed.set_root(Node::Object(members));
+        narrowed.retain_members(keep);
         narrowed
     }
 

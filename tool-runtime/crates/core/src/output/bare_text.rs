@@ -4,7 +4,7 @@ use std::fmt::Error;
 
 use serde::ser::{Impossible, Serialize, Serializer};
 
-use crate::json::write_string;
+use crate::json::quoted;
 
 /// The JSON of `value`, if it is a string.
 #[inline]
@@ -41,9 +41,7 @@ impl Serializer for TextOnly {
     type SerializeStructVariant = Never;
 
     fn serialize_str(self, text: &str) -> Result<String, Error> {
-        let mut json = String::with_capacity(text.len() + text.len() / 16 + 2);
-        write_string(text, |part| json.push_str(part));
-        Ok(json)
+        Ok(quoted(text))
     }
 
     refuse! {

@@ -118,7 +118,7 @@ impl CallRequest {
             // A read has no more use for its message, which no limit would count while it waits.
             message = Document::of(Node::Null);
         } else if !self.blanks.is_empty() {
-            remove_members(&mut message, &self.blanks);
+            message.retain_members(|key| self.blanks.iter().all(|blank| blank != key));
         }
         let mut running = self.run(message, dispatcher.clone(), cancellation.clone());
         if let Some(body) = running.as_mut().now_or_never() {
@@ -219,18 +219,4 @@ fn left_blank(given: Json<'_>, prompt: &Definition) -> Vec<String> {
     };
     let keys = blanks.map(|(key, _)| key).filter(is_optional);
     keys.map(str::to_owned).collect()
-}
-
-fn remove_members(object: &mut Document<'_>, keys: &[String]) {
-    let members = object.root().members();
-    let kept = members.filter(|(key, _)| keys.iter().all(|removed| removed != key));
-    let kept: Vec<_> = kept
-        .map(|(key, value)| (key.to_owned(), value.node()))
-        .collect();
-    let nodes = kept
-        .into_iter()
-        .flat_map(|(key, value)| [Node::Text(object.add_text(&key)), value]);
-    let nodes: Vec<_> = nodes.collect();
-    let members = object.add_children(nodes);
-    object.set_root(Node::Object(members));
 }

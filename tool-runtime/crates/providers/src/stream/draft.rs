@@ -3,8 +3,7 @@
 use std::fmt;
 
 use indexmap::IndexMap;
-use serde_json::Value;
-use tool_runtime_core::json::{Document, Json, MAX_NESTING, Node};
+use tool_runtime_core::json::{Document, Json, MAX_NESTING, Node, quoted};
 
 /// The levels of a response around a call's arguments, with some to spare.
 const ENCLOSING_LEVELS: usize = 16;
@@ -129,7 +128,7 @@ impl fmt::Display for Draft {
         match self {
             Self::Null => f.write_str("null"),
             Self::Raw(json) => f.write_str(json),
-            Self::Text(text) => Value::from(text.as_str()).fmt(f),
+            Self::Text(text) => f.write_str(&quoted(text)),
             Self::Array(items) => {
                 f.write_str("[")?;
                 for (index, item) in items.iter().enumerate() {
@@ -140,7 +139,7 @@ impl fmt::Display for Draft {
             Self::Object(members) => {
                 f.write_str("{")?;
                 for (index, (key, value)) in members.iter().enumerate() {
-                    write!(f, "{}{}:{value}", comma(index), Value::from(key.as_str()))?;
+                    write!(f, "{}{}:{value}", comma(index), quoted(key))?;
                 }
                 f.write_str("}")
             }

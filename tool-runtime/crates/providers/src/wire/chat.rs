@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
+use tool_runtime_core::json::quoted;
 
-use super::replay::{self, array, edited, is_blank, quoted};
+use super::replay::{self, array, edited, is_blank};
 use super::{Json, Message, Requested, Response, Stop, ToolCall, Wire};
 use super::{at, joined, object, parts, text_at, with_result_fields};
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 use tool_runtime_core::Output;
-use tool_runtime_core::json::{Document, Node};
+use tool_runtime_core::json::{Document, Node, quoted};
 
-use super::replay::{self, array, edited, quoted};
+use super::replay::{self, array, edited};
 use super::{Json, Message, Part, Requested, Response, Stop, ToolCall, Wire};
 use super::{at, is_array, is_true, joined, object, parts, text_at};
 

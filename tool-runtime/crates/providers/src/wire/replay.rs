@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use tool_runtime_core::json::{Document, Json, Node, write_string};
+use tool_runtime_core::json::{Document, Json, Node, quoted, write_string};
 use tool_runtime_core::{Input, Limits, Reading};
 
 const MAX_NAME_LENGTH: usize = 64;
@@ -37,12 +37,6 @@ pub(super) fn edited(object: Json<'_>, changes: &[(&str, Option<String>)]) -> St
 
 pub(super) fn array(items: &[String]) -> String {
     ["[", &items.join(","), "]"].concat()
-}
-
-pub(super) fn quoted(text: &str) -> String {
-    let mut json = String::with_capacity(text.len() + text.len() / 4 + 2);
-    write_string(text, |part| json.push_str(part));
-    json
 }
 
 /// A call's name as a JSON string. A model can make up a name that no request may hold.

@@ -138,6 +138,14 @@ impl<'a> Document<'a> {
         self.root = root;
     }
 
+    /// Leaves the root an object with only those of its members whose keys `keep` accepts.
+    pub fn retain_members(&mut self, keep: impl Fn(&str) -> bool) {
+        let is_kept = |&[key, _]: &[Node; 2]| self.view(key).as_str().is_some_and(&keep);
+        let pairs = self.root().pairs().iter().copied();
+        let kept: Vec<_> = pairs.filter(is_kept).flatten().collect();
+        self.root = Node::Object(self.add_children(kept));
+    }
+
     /// One of this document's nodes, as a value.
     #[inline]
     pub fn view(&self, node: Node) -> Json<'_> {

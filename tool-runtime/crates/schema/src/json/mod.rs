@@ -17,6 +17,6 @@ pub use decimal::Decimal;
 pub use document::Document;
 pub use node::{Node, Span};
 pub use parse::MAX_NESTING;
-pub use string::write_string;
+pub use string::{quoted, write_string};
 pub use syntax_error::SyntaxError;
 pub use view::Json;

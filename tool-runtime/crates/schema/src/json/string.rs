@@ -5,6 +5,14 @@ use super::parse::{end_of_plain_text, needs_escape};
 /// As many bytes as a `u64` has bits.
 const BLOCK: usize = 64;
 
+/// `text` as a JSON string.
+#[inline]
+pub fn quoted(text: &str) -> String {
+    let mut json = String::with_capacity(text.len() + text.len() / 4 + 2);
+    write_string(text, |part| json.push_str(part));
+    json
+}
+
 /// Gives `write` the parts of `text` as a JSON string, spelled as `serde_json` would. It is several
 /// times faster on long text.
 #[inline]
