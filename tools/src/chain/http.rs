@@ -71,18 +71,11 @@ impl Endpoint {
             .client
             .post(self.url.clone())
             .header(header::CONTENT_TYPE, "application/json");
-        let mut response = post.body(body).send().await.map_err(failure)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failure)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_REPLY_BYTES {
-                return Err(format!(
-                    "its reply is longer than {} MiB",
-                    MAX_REPLY_BYTES >> 20
-                ));
-            }
-        }
-        Ok((response.status(), body))
+        let response = post.body(body).send().await.map_err(failure)?;
+        let status = response.status();
+        let body = http_client::read_body(response, MAX_REPLY_BYTES).await;
+        let too_long = || format!("its reply is longer than {} MiB", MAX_REPLY_BYTES >> 20);
+        Ok((status, body.map_err(failure)?.ok_or_else(too_long)?))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::sync::Arc;
 
-use reqwest::{Client, ClientBuilder, redirect};
+use reqwest::{Client, ClientBuilder, Response, redirect};
 use rustls::ClientConfig;
 use rustls::crypto::{CryptoProvider, ring};
 use rustls_platform_verifier::BuilderVerifierExt;
@@ -32,6 +32,24 @@ pub fn build(configure: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<C
         .user_agent(concat!("tool-runtime/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none());
     configure(builder).build().map_err(|error| failure(&error))
+}
+
+/// The whole body, or `None` as soon as it is longer than `max_bytes`.
+///
+/// # Errors
+/// When the connection fails.
+pub async fn read_body(
+    mut response: Response,
+    max_bytes: usize,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > max_bytes {
+            return Ok(None);
+        }
+    }
+    Ok(Some(body))
 }
 
 /// An error and then its causes.

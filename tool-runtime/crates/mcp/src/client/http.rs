@@ -99,7 +99,7 @@ fn failed(error: reqwest::Error) -> Error {
 }
 
 async fn read(
-    mut response: reqwest::Response,
+    response: reqwest::Response,
     is_in_session: bool,
     is_call: bool,
 ) -> Result<StreamableHttpPostResponse, Error> {
@@ -118,14 +118,9 @@ async fn read(
         let events = events(response, is_call);
         return Ok(StreamableHttpPostResponse::Sse(events, None));
     }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > MOST_BYTES {
-            let max_size = MOST_BYTES;
-            return Err(Error::ResponseBodyTooLarge { max_size });
-        }
-    }
+    let max_size = MOST_BYTES;
+    let body = tool_runtime_core::http_client::read_body(response, max_size).await;
+    let body = (body.map_err(failed)?).ok_or(Error::ResponseBodyTooLarge { max_size })?;
     // A short body may say what is wrong. A long one is a web page, and cutting it could split a secret.
     let said = (!status.is_success() && body.len() <= 2_000).then(|| body.clone());
     let answer = for_rmcp(body, is_call).filter(|answer| match answer {

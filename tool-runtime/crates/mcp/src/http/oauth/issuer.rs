@@ -190,17 +190,13 @@ impl Issuer {
 
     async fn get(&self, url: Url) -> Result<Value, String> {
         let failure = |error| http_client::root_cause(&error);
-        let mut response = self.client.get(url).send().await.map_err(failure)?;
+        let response = self.client.get(url).send().await.map_err(failure)?;
         if !response.status().is_success() {
             return Err(format!("HTTP {}", response.status()));
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failure)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_DOCUMENT_BYTES {
-                return Err(format!("the answer is over {MAX_DOCUMENT_BYTES} bytes"));
-            }
-        }
+        let body = http_client::read_body(response, MAX_DOCUMENT_BYTES).await;
+        let too_long = || format!("the answer is over {MAX_DOCUMENT_BYTES} bytes");
+        let body = body.map_err(failure)?.ok_or_else(too_long)?;
         serde_json::from_slice(&body).map_err(|error| format!("the answer is not JSON: {error}"))
     }
 }
