@@ -4,3 +4,4 @@ mod config;
 mod follow;
 mod import;
 mod oddities;
+mod outages;
