@@ -100,7 +100,7 @@ async fn get_oracle_price(
     let price = round.answer.into_raw();
     let description = answers.get(description).ok();
     Ok(Quote {
-        description: description.map(|text| excerpt(&text, MAX_DESCRIPTION_CHARS).to_string()),
+        description: description.map(|text| excerpt(&text, MAX_DESCRIPTION_CHARS)),
         figures: Figures {
             raw: Price {
                 price: price.to_string(),

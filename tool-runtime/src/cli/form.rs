@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Write};
 
 use serde_json::{Map, Value};
+use tool_runtime_schema::wording::child_path;
 
 use super::console::printable;
 use crate::frontend::{Answer, Form};
@@ -19,7 +20,7 @@ pub(super) fn fill_in(form: &Form) -> io::Result<Answer> {
         .into_iter()
         .flatten()
     {
-        let pointer = format!("/{}", name.replace('~', "~0").replace('/', "~1"));
+        let pointer = child_path("", name);
         loop {
             screen.write_all(printable(&label(name, field)).as_bytes())?;
             let Some(line) = lines.next().transpose()? else {

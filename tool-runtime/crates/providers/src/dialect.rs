@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde_json::Value;
 use tool_runtime_core::{Definition, Registry};
+use tool_runtime_schema::wording::child_path;
 
 use super::schema::{self, Loss, Subset};
 use super::wire::{self, Wire};
@@ -169,7 +170,7 @@ impl Dialect {
             .flatten();
         keys.filter(move |(key, _)| !is_plain(key))
             .map(|(key, _)| Loss {
-                path: schema::child_path("", key),
+                path: child_path("", key),
                 severity: Severity::Unsupported,
                 message:
                     "a parameter's name must be 1 to 64 ASCII letters, digits, `_`, `.` or `-`"

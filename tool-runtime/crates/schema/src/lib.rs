@@ -26,6 +26,6 @@ pub use compile::{SchemaError, is_faultless, local_pointer};
 pub use issue::Issue;
 pub use merge::{LABELS, distinct, merge};
 pub use reading::{CheckLimits, Reading};
-pub use secrecy::Secrecy;
+pub use secrecy::{Secrecy, marks_secret};
 pub use upgrade::upgrade;
 pub use walk::{descendants, subschemas, subschemas_mut};

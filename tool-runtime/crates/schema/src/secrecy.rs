@@ -170,7 +170,8 @@ fn is_secret(at: &Position<'_>) -> bool {
     at.is_incomplete || at.schemas.iter().any(|schema| marks_secret(schema))
 }
 
-pub(crate) fn marks_secret(schema: &Value) -> bool {
+/// Whether a schema's own keywords mark its value as secret.
+pub fn marks_secret(schema: &Value) -> bool {
     entries(schema).any(|(name, value)| match name.as_str() {
         "writeOnly" => *value == true,
         "format" => value == "password",

@@ -36,3 +36,8 @@ pub fn pointer_segment(key: &str) -> Cow<'_, str> {
         false => key.into(),
     }
 }
+
+/// The JSON pointer of the member `key` of the value at `path`.
+pub fn child_path(path: &str, key: &str) -> String {
+    [path, "/", &pointer_segment(key)].concat()
+}

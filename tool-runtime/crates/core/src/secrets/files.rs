@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+
+use crate::sync::locked;
 
 /// As many links as Linux follows in one path.
 const MAX_LINKS: u8 = 40;
@@ -32,7 +34,7 @@ pub fn hide_file(path: impl AsRef<Path>) {
 
 fn of_process() -> MutexGuard<'static, PrivateFiles> {
     static FILES: LazyLock<Mutex<PrivateFiles>> = LazyLock::new(Mutex::default);
-    FILES.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&FILES)
 }
 
 /// Files and folders that no tool should read, change or list.

@@ -48,7 +48,7 @@ impl Respondent for LegacyUser {
             () = dispatcher.parting(peer) => Answer::Unavailable("the connection ended before an answer came".into()),
             () = tokio::time::sleep(ANSWER_TIME) => {
                 let params = json!({ "requestId": id, "reason": "no answer came in time" });
-                peer.outbox.send(&json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }));
+                peer.outbox.notify("notifications/cancelled", &params);
                 Answer::Unavailable("the user did not answer in time".into())
             }
         }

@@ -120,11 +120,6 @@ pub fn portable_schema(original: &Value) -> Value {
     rewrite(original, None).0
 }
 
-/// The JSON pointer of the property `name` of the value at `path`.
-pub(super) fn child_path(path: &str, name: &str) -> String {
-    [path, "/", &pointer_segment(name)].concat()
-}
-
 /// Providers fail a whole request over one root that is not a plain object, so the properties of a
 /// root's alternatives are offered side by side and the choice between them is described.
 fn plain_root(original: Value, references: &mut References<'_>, losses: &mut Losses) -> Schema {

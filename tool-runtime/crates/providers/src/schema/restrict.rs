@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
+use tool_runtime_schema::wording::child_path;
 
 use super::references::References;
-use super::{Losses, Schema, Severity, Subset, child_path, prose, shapes};
+use super::{Losses, Schema, Severity, Subset, prose, shapes};
 
 /// References and unions multiply when written out, so a small schema can stand for a vast one.
 const MOST_NODES: usize = 20_000;

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use super::inclusion::{Case, Gap, Inclusion, Lack, child_path};
+use super::inclusion::{Case, Gap, Inclusion, Lack};
 use super::side::{listed, types};
 use crate::position::{entries, item_schema, item_schemas, list};
 use crate::types::Types;
+use crate::wording::child_path;
 
 static TEXT: LazyLock<Value> = LazyLock::new(|| json!({ "type": "string" }));
 

@@ -6,9 +6,10 @@ use std::collections::{HashSet, VecDeque};
 
 use serde_json::Value;
 
-use super::inclusion::{MAX_STEPS, child_path};
+use super::inclusion::MAX_STEPS;
 use crate::position::{Position, item_schema, item_schemas};
 use crate::secrecy::marks_secret;
+use crate::wording::child_path;
 
 /// The paths of the outermost fields of `declaring` that `other` lacks.
 pub(super) fn missing(declaring: &Value, other: &Value) -> Vec<String> {

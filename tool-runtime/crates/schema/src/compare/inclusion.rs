@@ -9,7 +9,7 @@ use super::scalars;
 use super::side::{Side, listed, types};
 use crate::position::{entries, list};
 use crate::types::Types;
-use crate::wording::{excerpt, pointer_segment};
+use crate::wording::excerpt;
 
 /// Unions multiply, so a small schema can stand for more cases than can be tried.
 pub(super) const MAX_STEPS: usize = 200_000;
@@ -317,8 +317,4 @@ fn applies_to(keyword: &str) -> Types {
         | "unevaluatedProperties" => Types::OBJECT,
         _ => Types::ANY,
     }
-}
-
-pub(super) fn child_path(path: &str, key: &str) -> String {
-    format!("{path}/{}", pointer_segment(key))
 }

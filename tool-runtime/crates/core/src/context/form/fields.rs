@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::schema::descendants;
 use crate::schema::generate::hide_wide_ranges;
+use crate::schema::{descendants, marks_secret};
 use crate::secrets::snake_case;
 
 const SHOWN_KEYWORDS: [&str; 10] = [
@@ -41,7 +41,7 @@ pub(super) fn of(portable: &Value, derived: &Value) -> Result<Value, String> {
         portable["additionalProperties"].is_object() || !portable["patternProperties"].is_null();
     let properties = (properties.filter(|_| !is_map)).ok_or("its fields are not fixed")?;
     let secret = properties.iter().find(|(name, schema)| {
-        is_marked_secret(derived) || is_secret(name, schema, &derived["properties"][name])
+        marks_secret(derived) || is_secret(name, schema, &derived["properties"][name])
     });
     if let Some((name, _)) = secret {
         return Err(format!(
@@ -74,12 +74,8 @@ pub(super) fn remove_choice_labels(schema: &mut Value) {
 fn is_secret(name: &str, portable: &Value, derived: &Value) -> bool {
     let name = snake_case(name);
     let is_free_text = kind(portable) == Some("string") && portable["enum"].is_null();
-    (descendants(derived).into_iter()).any(is_marked_secret)
+    (descendants(derived).into_iter()).any(marks_secret)
         || is_free_text && SECRET_NAMES.iter().any(|ending| name.ends_with(ending))
-}
-
-fn is_marked_secret(schema: &Value) -> bool {
-    schema["writeOnly"] == true || schema["format"] == "password"
 }
 
 pub(super) fn is_optional(schema: &Value) -> bool {
