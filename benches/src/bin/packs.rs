@@ -3,6 +3,7 @@
 //! Growth is the tenfold input's time over the usual one's, so 10× is linear. Memory is how far
 //! the tenfold call raises the heap's peak.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -12,6 +13,7 @@ use std::time::Instant;
 
 use benches::duration;
 use peak_alloc::PeakAlloc;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 use tool_runtime::{Call, Caller, Decision, Output, Registry, discover};
@@ -52,13 +54,14 @@ impl Bench {
 
     /// Follows a paged result to its end.
     fn all_pages(&self, tool: &str, mut arguments: Value, next: &str, parameter: &str) {
-        while let Some(position) = self
-            .call(tool, &arguments.to_string())
-            .parse::<Value>()
-            .unwrap()
-            .get(next)
-        {
-            arguments[parameter] = position.clone();
+        loop {
+            // The rest of the page stays text, or the benchmark's own parsing would count.
+            let output = self.call(tool, &arguments.to_string());
+            let page: HashMap<String, Box<RawValue>> = output.parse().unwrap();
+            let Some(position) = page.get(next) else {
+                return;
+            };
+            arguments[parameter] = serde_json::from_str(position.get()).unwrap();
         }
     }
 }
