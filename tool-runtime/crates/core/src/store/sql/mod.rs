@@ -49,8 +49,8 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
     const INDEX_TERMS: &str;
     /// One row for each word of the JSON array `$1`: its records' numbers, joined by commas.
     const MATCH_TERMS: &str;
-    /// Selects the numbers in the JSON array `$1`.
-    const LISTED_NUMBERS: &str;
+    /// Whether a record's number is in the JSON array `$1`.
+    const IS_LISTED: &str;
     /// Deletes what expired by `$1`, with a row for each record.
     const CLEAR_EXPIRED: &str;
 
@@ -100,13 +100,12 @@ pub(in crate::store) trait Dialect: Send + Sync + Sized + 'static {
         })
     }
 
-    /// Runs one query of a search, with the JSON array `list` as `$1`.
-    fn search<'a>(
+    /// Runs [`MATCH_TERMS`](Self::MATCH_TERMS) on the JSON array `words`.
+    fn match_terms<'a>(
         link: &'a mut Link<Self>,
-        sql: &'a str,
-        list: &'a str,
+        words: &'a str,
     ) -> Reply<'a, Vec<<Self::Database as Database>::Row>> {
-        Self::Database::fetch(link, sql, vec![Bound::Text(list)])
+        Self::Database::fetch(link, Self::MATCH_TERMS, vec![Bound::Text(words)])
     }
 
     /// The file, for a database that is one.

@@ -155,7 +155,7 @@ pub(super) async fn matches<D: Dialect>(
     terms: &[String],
 ) -> Result<Vec<Vec<u64>>, ToolError> {
     let words = json!(index_words(owner, terms)).to_string();
-    let rows = D::search(link, D::MATCH_TERMS, &words).await?;
+    let rows = D::match_terms(link, &words).await?;
     let numbers = |row| {
         let listed = D::Database::text(row, 0)?;
         let parsed: Result<_, _> = listed
@@ -175,11 +175,11 @@ pub(super) async fn get_by_ids<D: Dialect>(
     // The owner is compared here and not in SQL, where it would tempt the planner into reading
     // all of the owner's records.
     let sql = format!(
-        "SELECT number, app_id, user_id, value FROM tool_runtime_records WHERE number IN ({}) AND kind = 'memory'",
-        D::LISTED_NUMBERS
+        "SELECT number, app_id, user_id, value FROM tool_runtime_records WHERE {} AND kind = 'memory'",
+        D::IS_LISTED
     );
-    let mut values = HashMap::new();
-    for row in D::search(link, &sql, &json!(numbers).to_string()).await? {
+    let (listed, mut values) = (json!(numbers).to_string(), HashMap::new());
+    for row in D::Database::fetch(link, &sql, vec![Bound::Text(&listed)]).await? {
         if D::Database::text(&row, 1)? == owner.app && D::Database::text(&row, 2)? == owner.user {
             values.insert(D::Database::count(&row, 0)?, D::Database::bytes(&row, 3)?);
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
-use sqlx::{ConnectOptions, Executor, PgConnection, PgPool, Postgres};
+use sqlx::{ConnectOptions, Connection, Executor, PgConnection, PgPool, Postgres};
 
 use super::driver::{Bound, Driver, explain};
 use super::{Dialect, Kept, Lane, Pools, SqlStore, queries, transaction};
@@ -18,6 +18,8 @@ use locks::{AdvisoryLock, Locks};
 const READERS: u32 = 4;
 const WRITERS: u32 = 8;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// The pool pings a connection as it takes it back, and that still holds for this long.
+const JUST_PINGED: Duration = Duration::from_millis(5);
 
 pub(in crate::store) struct PostgresServer {
     options: PgConnectOptions,
@@ -40,6 +42,15 @@ impl PostgresServer {
         PgPoolOptions::new()
             .max_connections(size)
             .acquire_timeout(CONNECT_TIMEOUT)
+            .test_before_acquire(false)
+            .before_acquire(|link, state| {
+                Box::pin(async move {
+                    if state.idle_for > JUST_PINGED {
+                        link.ping().await?;
+                    }
+                    Ok(true)
+                })
+            })
             .connect_lazy_with(self.options.clone())
     }
 }
@@ -76,7 +87,9 @@ impl Dialect for PostgresServer {
     const MATCH_TERMS: &str = "SELECT coalesce(
             (SELECT string_agg(number::text, ',') FROM tool_runtime_terms WHERE words @@ word::tsquery), ''
         ) FROM json_array_elements_text($1::json) AS word";
-    const LISTED_NUMBERS: &str = "SELECT json_array_elements_text($1::json)::bigint";
+    // The planner takes an array to be short, and so uses the index.
+    const IS_LISTED: &str =
+        "number = ANY (ARRAY(SELECT json_array_elements_text($1::json)::bigint))";
     // Skipping what others hold keeps replicas that clear at the same moment from deadlocking.
     const CLEAR_EXPIRED: &str = "DELETE FROM tool_runtime_records WHERE number = ANY (ARRAY(
             SELECT number FROM tool_runtime_records WHERE expires <= $1 FOR UPDATE SKIP LOCKED
@@ -122,17 +135,18 @@ impl Dialect for PostgresServer {
         locks::first_lost(transaction, locks).await
     }
 
-    fn search<'a>(
-        link: &'a mut PgConnection,
-        sql: &'a str,
-        list: &'a str,
-    ) -> Reply<'a, Vec<PgRow>> {
+    fn match_terms<'a>(link: &'a mut PgConnection, words: &'a str) -> Reply<'a, Vec<PgRow>> {
         // The planner cannot see a search's terms and guesses that many rows match. It would then read
         // every user's memories in place of the index, and compile the query each time.
         const BEGIN: &str = "BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
         Box::pin(async move {
             let mut transaction = transaction::begin::<Self>(link, BEGIN).await?;
-            Postgres::fetch(&mut transaction, sql, vec![Bound::Text(list)]).await
+            Postgres::fetch(
+                &mut transaction,
+                Self::MATCH_TERMS,
+                vec![Bound::Text(words)],
+            )
+            .await
         })
     }
 }

@@ -63,7 +63,7 @@ impl Dialect for SqliteFile {
     const MATCH_TERMS: &str = "SELECT coalesce(
             (SELECT group_concat(rowid) FROM tool_runtime_terms WHERE tool_runtime_terms MATCH word.value), ''
         ) FROM json_each($1) AS word";
-    const LISTED_NUMBERS: &str = "SELECT value FROM json_each($1)";
+    const IS_LISTED: &str = "number IN (SELECT value FROM json_each($1))";
     const CLEAR_EXPIRED: &str =
         "DELETE FROM tool_runtime_records WHERE expires <= $1 RETURNING number";
 
