@@ -1,6 +1,7 @@
 //! How a run asks for consent, and its other questions.
 
 use std::future::pending;
+use std::sync::LazyLock;
 
 use super::{Run, is_finished_call, unanswered};
 use crate::audit::{self, Verdict};
@@ -133,7 +134,8 @@ impl Run {
 
     /// Never returns if the run is suspended, so a tool cannot take that for a refusal.
     async fn ask(&self, caller: &Caller, question: Question) -> Answer {
-        let id = question.id();
+        // The id is a hash of all the arguments, which may be long.
+        let id = LazyLock::new(|| question.id());
         let earlier = self.recall(|entry| entry.answers(&question, &id));
         let answer = if let Some(Entry::Answered { answer, .. } | Entry::Prefilled { answer, .. }) =
             earlier
@@ -144,7 +146,7 @@ impl Run {
             match poll_once(&mut answering).await {
                 Some(answer) => answer,
                 None if self.holds_up_others() => {
-                    self.suspend(|suspension| suspension.awaited.push((id, answering)));
+                    self.suspend(|suspension| suspension.awaited.push((id.clone(), answering)));
                     return pending().await;
                 }
                 None => {
@@ -154,13 +156,15 @@ impl Run {
             }
         };
         if answer == Answer::Later && self.setup.is_in_registry {
-            self.suspend(|suspension| _ = suspension.deferred.get_or_insert(question));
+            self.suspend(|suspension| _ = suspension.deferred.get_or_insert(question.clone()));
             return pending().await;
         }
-        locked(&self.state).used.push(Entry::Answered {
-            question: id,
-            answer: answer.clone(),
-        });
+        // An answer that was given in advance is there again if the run is repeated.
+        if !matches!(&question, Question::Consent(request) if caller.channel(request) == IN_ADVANCE)
+        {
+            let (question, answer) = (id.clone(), answer.clone());
+            (locked(&self.state).used).push(Entry::Answered { question, answer });
+        }
         answer
     }
 
