@@ -53,6 +53,7 @@ mod search;
 mod serve;
 mod store;
 
+use std::pin::Pin;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
@@ -148,12 +149,31 @@ impl Command {
         options: &Options,
         tools: RegistryBuilder,
     ) -> ExitCode {
+        self.boxed(P::command, options, tools).await
+    }
+
+    /// Rust compiles a future again wherever it is polled. Behind a box, the commands are compiled once.
+    fn boxed(
+        self,
+        parser: fn() -> clap::Command,
+        options: &Options,
+        tools: RegistryBuilder,
+    ) -> Pin<Box<dyn Future<Output = ExitCode> + Send + '_>> {
+        Box::pin(self.report(parser, options, tools))
+    }
+
+    async fn report(
+        self,
+        parser: fn() -> clap::Command,
+        options: &Options,
+        tools: RegistryBuilder,
+    ) -> ExitCode {
         let console = match Console::reserve() {
             Ok(console) => console,
             Err(error) => return Failure::from(error).report(),
         };
         let answers_in_json = self.is_call();
-        match self.execute(P::command, options, tools, &console).await {
+        match self.execute(parser, options, tools, &console).await {
             Ok(()) => ExitCode::SUCCESS,
             Err(Failure::Tool(error)) if answers_in_json => call::report(&error, &console),
             Err(failure) => failure.report(),
