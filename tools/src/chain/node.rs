@@ -4,18 +4,20 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use alloy_json_rpc::{ErrorPayload, RpcError, RpcRecv};
+use alloy_json_rpc::{ErrorPayload, RpcError, RpcRecv, RpcSend};
 use alloy_primitives::{Address, U64};
 use alloy_rpc_client::{BatchRequest, RpcClient, Waiter};
 use alloy_transport::{BoxTransport, IntoBoxTransport, TransportError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use tool_runtime::ToolError;
 
 use super::http::Http;
 use super::pacing::Paced;
 use super::{Amount, Budget, Token, Wallet, quote};
+
+/// An empty list, since some nodes refuse a request that has no `params`.
+pub(super) const NO_PARAMS: [(); 0] = [];
 
 /// One chain behind any alloy transport, with the account that writes to it and the operator's limits.
 ///
@@ -170,7 +172,7 @@ impl Chain {
     pub(super) async fn ask<T: RpcRecv>(
         &self,
         method: &'static str,
-        params: Value,
+        params: impl RpcSend,
     ) -> Result<T, ToolError> {
         let mut batch = self.batch();
         let slot = batch.add(method, params);
@@ -199,15 +201,15 @@ pub(super) struct Slot<T> {
 }
 
 impl Batch<'_> {
-    pub fn add<T: RpcRecv>(&mut self, method: &'static str, params: Value) -> Slot<T> {
+    pub fn add<T: RpcRecv>(&mut self, method: &'static str, params: impl RpcSend) -> Slot<T> {
         let reply = self.requests.add_call(method, &params);
-        let reply = reply.expect("a JSON value serialises");
+        let reply = reply.expect("a request's parameters are JSON");
         Slot { method, reply }
     }
 
     /// Gives the chain's id, having checked it.
     pub async fn send(mut self) -> Result<u64, ToolError> {
-        let reported = self.add::<U64>("eth_chainId", json!([]));
+        let reported = self.add::<U64>("eth_chainId", NO_PARAMS);
         self.requests.send().await.map_err(batch_failure)?;
         let found = reported.get().await?.to();
         match *self.chain.id.get_or_init(|| found) {

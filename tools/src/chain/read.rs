@@ -2,20 +2,21 @@
 
 use std::marker::PhantomData;
 
-use alloy_json_rpc::ErrorPayload;
+use alloy_json_rpc::{ErrorPayload, RpcSend};
 use alloy_primitives::{Address, Bytes};
 use alloy_sol_types::SolCall;
-use serde_json::{Value, json};
 use tool_runtime::ToolError;
 
 use super::node::{Batch, Slot, refused};
-use super::wire::{Call, Header};
+use super::wire::{BlockHash, Call, Header};
 use super::{Chain, Origin, revert};
 
 /// Calls to make together, at a block or around a simulated transaction.
 #[derive(Clone, Default)]
 pub struct Reads {
     pub(super) calls: Vec<Call>,
+    /// The places of the calls that a write does not make again afterwards.
+    before_only: Vec<usize>,
 }
 
 /// Finds one call's result among the [`Answers`].
@@ -52,6 +53,12 @@ impl Reads {
         self.add_from(None, contract, call)
     }
 
+    /// Adds a write's probe that is needed only before its call, which saves the node some work.
+    pub fn add_before<C: SolCall>(&mut self, contract: Address, call: C) -> Read<C> {
+        self.before_only.push(self.calls.len());
+        self.add(contract, call)
+    }
+
     /// Adds a call that is made as `from`, to see whether it would revert. It changes nothing.
     pub fn add_from<C: SolCall>(
         &mut self,
@@ -70,10 +77,15 @@ impl Reads {
         }
     }
 
-    fn queue(&self, batch: &mut Batch, block: &Value) -> Vec<Slot<Bytes>> {
+    /// Whether a write makes the call at this place again after its own.
+    pub(super) fn is_repeated(&self, index: usize) -> bool {
+        !self.before_only.contains(&index)
+    }
+
+    fn queue(&self, batch: &mut Batch, block: impl RpcSend + Copy) -> Vec<Slot<Bytes>> {
         self.calls
             .iter()
-            .map(|call| batch.add("eth_call", json!([call, block])))
+            .map(|call| batch.add("eth_call", (call, block)))
             .collect()
     }
 }
@@ -115,8 +127,8 @@ impl Chain {
     /// Reads in one round trip, during which a new block may come. For values that never change.
     pub async fn read_latest(&self, reads: &Reads) -> Result<Answers, ToolError> {
         let mut batch = self.batch();
-        let header = batch.add("eth_getBlockByNumber", json!(["latest", false]));
-        let slots = reads.queue(&mut batch, &json!("latest"));
+        let header = batch.add("eth_getBlockByNumber", ("latest", false));
+        let slots = reads.queue(&mut batch, "latest");
         let chain_id = batch.send().await?;
         self.answers(chain_id, header.get().await?, slots).await
     }
@@ -135,7 +147,8 @@ impl Chain {
     /// Reads at the block of `earlier`. Naming it by its hash holds even through a reorganisation.
     pub async fn read_at(&self, earlier: &Answers, reads: &Reads) -> Result<Answers, ToolError> {
         let mut batch = self.batch();
-        let slots = reads.queue(&mut batch, &json!({ "blockHash": earlier.header.hash }));
+        let hash = earlier.header.hash;
+        let slots = reads.queue(&mut batch, BlockHash { hash });
         // Behind a load balancer, this node may be a block behind the one that named the hash.
         self.answers(batch.send().await?, earlier.header.clone(), slots)
             .await

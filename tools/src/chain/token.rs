@@ -5,11 +5,10 @@ use std::sync::PoisonError;
 use alloy_primitives::{Address, U256};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 use tool_runtime::ToolError;
 
 pub use self::interface::IERC20;
-use super::wire::Header;
+use super::wire::{BlockHash, Header};
 use super::{Amount, Chain, Origin, Reads, decimal, nothing_sent};
 
 /// More would leave no room for amounts in 256 bits.
@@ -181,10 +180,8 @@ impl Chain {
             let answers = self.read(&reads).await?;
             return Ok((answers.get(balance)?, answers.origin));
         }
-        let head: Header = self
-            .ask("eth_getBlockByNumber", json!(["latest", false]))
-            .await?;
-        let balance = self.ask("eth_getBalance", json!([owner, {"blockHash": head.hash}]));
+        let head: Header = self.ask("eth_getBlockByNumber", ("latest", false)).await?;
+        let balance = self.ask("eth_getBalance", (owner, BlockHash { hash: head.hash }));
         let balance = balance.await.map_err(ToolError::transient)?;
         Ok((balance, self.origin(self.known_id(), head.number)))
     }

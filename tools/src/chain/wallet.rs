@@ -28,6 +28,7 @@ pub struct Wallet {
 
 #[derive(Clone)]
 enum Signing {
+    Key(Arc<PrivateKeySigner>),
     Transactions(Arc<dyn TxSigner<Signature> + Send + Sync>),
     Hashes(Arc<dyn Signer + Send + Sync>),
     Elsewhere,
@@ -76,7 +77,8 @@ impl Wallet {
     fn from_secret(key: B256, chain_id: u64) -> Result<Self, ToolError> {
         let signer = PrivateKeySigner::from_bytes(&key)
             .map_err(|_| ToolError::failed("the private key is not a valid secp256k1 key"))?;
-        Ok(Self::from_signer(signer, chain_id))
+        let (address, signing) = (signer.address(), Signing::Key(Arc::new(signer)));
+        Ok(Self::new(address, signing, Some(chain_id)))
     }
 
     fn new(address: Address, signing: Signing, chain_id: Option<u64>) -> Self {
@@ -120,6 +122,7 @@ impl Wallet {
         let unsigned = || ToolError::failed("the signer did not sign the transaction");
         let hash = transaction.signature_hash();
         let signature = match &self.signing {
+            Signing::Key(key) => key.sign_hash(&hash).await,
             Signing::Transactions(signer) => {
                 signer.sign_transaction(&mut transaction.clone()).await
             }
@@ -130,7 +133,10 @@ impl Wallet {
         let signature = signature.map_err(|error| unsigned().with_source(error))?;
         // Nodes take only the lower of a signature's two forms, and a KMS may give either.
         let signature = signature.normalized_s();
-        if signature.recover_address_from_prehash(&hash).ok() != Some(self.address) {
+        // Someone else's signer may use another key, or change what it signs.
+        if !matches!(self.signing, Signing::Key(_))
+            && signature.recover_address_from_prehash(&hash).ok() != Some(self.address)
+        {
             let address = self.address;
             return Err(ToolError::failed(format!(
                 "the signature is not that of {address} on this transaction"

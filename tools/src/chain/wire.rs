@@ -47,6 +47,13 @@ pub(crate) struct Header {
     pub base_fee_per_gas: Option<U128>,
 }
 
+/// Names a block as EIP-1898 does. alloy's `BlockId` writes the bare hash, which is not in that standard.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(super) struct BlockHash {
+    #[serde(rename = "blockHash")]
+    pub hash: B256,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct MinedTransaction {
     pub hash: B256,

@@ -3,10 +3,11 @@
 use alloy_consensus::{Signed, TxEip1559};
 use alloy_primitives::{B256, U64, U256, keccak256};
 use revm::context::result::ExecutionResult;
-use revm::context::{BlockEnv, CfgEnv, TxEnv};
-use revm::database::CacheDB;
-use revm::handler::{MainnetContext, MainnetEvm};
-use revm::{Context, ExecuteCommitEvm, ExecuteEvm, MainBuilder, MainContext};
+use revm::context::{BlockEnv, CfgEnv, FrameStack, TxEnv};
+use revm::database::WrapDatabaseRef;
+use revm::handler::instructions::EthInstructions;
+use revm::handler::{EthPrecompiles, MainnetContext, MainnetEvm};
+use revm::{Context, ExecuteEvm, MainContext};
 
 use super::CHAIN_ID;
 use super::ledger::{BASE_FEE, BLOCK_SECONDS, Change, Ledger, State};
@@ -14,7 +15,7 @@ use crate::chain::wire::{Accessed, Call, MinedTransaction, Receipt};
 
 const TRANSACTION_GAS: u64 = 1 << 24;
 
-type Evm<'a> = MainnetEvm<MainnetContext<CacheDB<State<'a>>>>;
+type Evm<'a> = MainnetEvm<MainnetContext<WrapDatabaseRef<State<'a>>>>;
 
 impl Ledger {
     /// Runs calls one after another on the state after `block`, for free, and keeps nothing. They
@@ -31,11 +32,9 @@ impl Ledger {
         evm.ctx.block.basefee = 0;
         calls
             .into_iter()
-            .map(|call| {
-                evm.transact_commit(unsigned(call))
-                    .map_err(|error| error.to_string())
-            })
-            .collect()
+            .map(|call| evm.transact_one(unsigned(call)))
+            .collect::<Result<_, _>>()
+            .map_err(|error| error.to_string())
     }
 
     /// Mines a signed EIP-1559 transaction.
@@ -150,12 +149,18 @@ impl Ledger {
             basefee: BASE_FEE,
             ..BlockEnv::default()
         };
-        let state = CacheDB::new(self.state_at(block));
-        Context::mainnet()
-            .with_db(state)
+        let ctx = Context::mainnet()
+            .with_ref_db(self.state_at(block))
             .with_block(env)
-            .with_cfg(CfgEnv::new().with_chain_id(CHAIN_ID))
-            .build_mainnet()
+            .with_cfg(CfgEnv::new().with_chain_id(CHAIN_ID));
+        Evm {
+            instruction: EthInstructions::new_mainnet_with_spec(ctx.cfg.spec),
+            precompiles: EthPrecompiles::new(ctx.cfg.spec),
+            // revm's builder allocates eight frames, which costs more than most reads do.
+            frame_stack: FrameStack::new(),
+            inspector: (),
+            ctx,
+        }
     }
 }
 

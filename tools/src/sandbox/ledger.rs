@@ -1,9 +1,9 @@
 //! The chain's blocks, and its state as of any of them.
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 use std::time::SystemTime;
 
+use alloy_primitives::map::HashMap;
 use alloy_primitives::{Address, B256, Bytes, U64, U128, U256, keccak256};
 use revm::DatabaseRef;
 use revm::state::{AccountInfo, Bytecode};

@@ -1,12 +1,12 @@
 //! The JSON-RPC methods that the tools use, and two that development nodes have.
 
 use alloy_json_rpc::{ErrorPayload, Response, ResponsePayload, SerializedRequest};
-use alloy_primitives::{Address, B256, Bytes, U64};
-use alloy_rpc_types_eth::Log;
+use alloy_primitives::{Address, Bytes, U64};
 use alloy_rpc_types_eth::simulate::{SimCallResult, SimulatePayload};
+use alloy_rpc_types_eth::{BlockId, BlockNumberOrTag, Log};
 use revm::context::result::ExecutionResult;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::CHAIN_ID;
@@ -14,24 +14,6 @@ use super::ledger::{BASE_FEE, Ledger};
 use crate::chain::wire::{Call, Header, MinedTransaction, NoHeader, SimulatedCalls};
 
 type RpcResult = Result<Box<RawValue>, ErrorPayload>;
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum BlockId {
-    Number(U64),
-    #[serde(rename_all = "camelCase")]
-    Hash {
-        block_hash: B256,
-    },
-    Tag(Tag),
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Tag {
-    Latest,
-    Pending,
-}
 
 #[derive(Serialize)]
 struct BlockReply<'a, T> {
@@ -157,16 +139,17 @@ fn simulated(result: ExecutionResult) -> SimCallResult {
 }
 
 fn number(ledger: &Ledger, block: BlockId) -> Result<u64, ErrorPayload> {
-    let header = match block {
-        BlockId::Tag(Tag::Latest | Tag::Pending) => Some(ledger.head()),
-        BlockId::Number(number) => ledger
-            .blocks
-            .get(number.saturating_to::<usize>())
-            .map(|block| &block.header),
-        BlockId::Hash { block_hash } => ledger.find(block_hash).map(|block| &block.header),
+    let found = match block {
+        BlockId::Hash(hash) => ledger.find(hash.block_hash),
+        BlockId::Number(BlockNumberOrTag::Number(number)) => {
+            (usize::try_from(number).ok()).and_then(|number| ledger.blocks.get(number))
+        }
+        BlockId::Number(BlockNumberOrTag::Earliest) => ledger.blocks.first(),
+        // Each block is final as soon as it is mined.
+        BlockId::Number(_) => ledger.blocks.last(),
     };
-    header
-        .map(|header| header.number.to())
+    found
+        .map(|block| block.header.number.to())
         .ok_or_else(|| refusal("header not found".to_owned()))
 }
 

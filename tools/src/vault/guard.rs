@@ -60,7 +60,7 @@ impl<'a> VaultGuard<'a> {
             known,
             totals: layout.map(|layout| (layout, layout.totals(probes))),
             portfolio: (layout.and_then(|layout| layout.router))
-                .map(|router| probes.add(router, IRouter::getPortfolioStateCall {})),
+                .map(|router| probes.add_before(router, IRouter::getPortfolioStateCall {})),
             positions: borrowers
                 .map(|layout| PositionReads::add(probes, layout))
                 .collect(),

@@ -178,7 +178,7 @@ fn within_limit<'a>(
     limit: impl SolCall<Return = U256> + 'a,
     (token, units): (&'a Token, U256),
 ) -> Write<'a> {
-    let limit = write.probes().add(layout.address, limit);
+    let limit = write.probes().add_before(layout.address, limit);
     write.check(move |before| match before.get(limit)? {
         limit if limit < units => Err(ToolError::failed(format!(
             "the vault's limit for this account is now {}, less than {}",
@@ -199,7 +199,7 @@ impl VaultLayout {
         let preview = self
             .router
             .is_none()
-            .then(|| write.probes().add(self.address, preview));
+            .then(|| write.probes().add_before(self.address, preview));
         move |before, token, paid| match preview.map(|read| before.get(read)).transpose()? {
             // Some vaults round their previews the wrong way.
             Some(promised)

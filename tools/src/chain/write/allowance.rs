@@ -1,12 +1,12 @@
 //! Granting the allowances that a write needs, and taking back what it does not use.
 
 use alloy_primitives::{Address, U64, U256};
-use serde_json::json;
 use tool_runtime::{Effect, ErrorKind, ToolError};
 
 use super::consent::Consent;
 use super::flows::Flows;
 use super::outbox::Outbox;
+use super::scenario::Allowances;
 use super::signing::Ready;
 use super::{Submission, Write, Writer, nothing_sent};
 use crate::chain::IERC20;
@@ -69,7 +69,9 @@ impl Writer<'_> {
                 self.ctx.if_interrupted(nothing_sent(cut_off));
             }
             // The approval's block may have changed anything.
-            let now = self.get_ready(outbox, write, &consent).await;
+            let now = self
+                .get_ready(outbox, write, &consent, Allowances::Enough)
+                .await;
             let now = now.map_err(nothing_sent)?;
             if !now.simulation.approvals.is_empty() {
                 let gone = ToolError::failed("the allowance that was just granted is gone");
@@ -122,7 +124,7 @@ impl Writer<'_> {
         for approval in granted {
             let (mined, allowed) = tokio::try_join!(
                 self.chain
-                    .ask::<U64>("eth_getTransactionCount", json!([account, "latest"])),
+                    .ask::<U64>("eth_getTransactionCount", (account, "latest")),
                 self.chain.call(approval.token, approval.allowance(account)),
             )?;
             // A node that has not seen the approval shows no allowance either.

@@ -41,6 +41,11 @@ pub(super) struct Inflow {
 }
 
 impl Flows {
+    /// The outflows other than the chain's coin.
+    pub fn token_outflows(&self) -> impl Iterator<Item = &Outflow> {
+        (self.outflows.iter()).filter(|outflow| !outflow.token.is_native())
+    }
+
     /// Refuses a declaration that cannot be enforced.
     pub fn validate(&self) -> Result<(), ToolError> {
         if self.inflows.iter().any(|inflow| inflow.token.is_native()) {

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use tool_runtime::{Scope, ToolError};
 
+use super::scenario::Allowances;
 use super::simulation::Simulation;
 use super::{Write, Writer};
 
@@ -36,11 +37,12 @@ impl Writer<'_> {
         self,
         write: &Write<'_, T>,
         gas: u64,
+        expected: Allowances,
     ) -> Result<Simulation, ToolError> {
         let journal = self.ctx.journal(Scope::Store);
         let last: Option<LastMined> = journal.get(&self.key(LAST_MINED)).await?;
         loop {
-            let current = self.confirm_simulation(write, gas).await?;
+            let current = self.confirm_simulation(write, gas, expected).await?;
             let is_behind = last.as_ref().is_some_and(|last| {
                 let age = last.at.elapsed().unwrap_or_else(|ahead| ahead.duration());
                 current.mined_nonce <= last.nonce && age < LONGEST_LAG

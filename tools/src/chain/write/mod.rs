@@ -3,6 +3,7 @@
 //!
 //! Every error that leaves it states its [`Effect`].
 
+mod account_lock;
 mod allowance;
 mod consent;
 mod fees;
@@ -13,18 +14,17 @@ mod outbox;
 mod plan;
 mod repeats;
 mod rollup;
+mod scenario;
 mod sequence;
 mod signing;
 mod simulation;
 mod spending;
 mod submission;
 mod tracking;
-mod turn;
 mod verdict;
 
 use alloy_primitives::{Address, Log, U256};
 use alloy_sol_types::SolCall;
-use serde_json::json;
 use tool_runtime::{Effect, ErrorKind, ToolContext, ToolError};
 
 pub use self::flows::Effects;
@@ -123,7 +123,8 @@ impl Writer<'_> {
         if let Some(receipt) = earlier {
             return self.conclude(&mut outbox, write, receipt, None).await;
         }
-        let ready = self.get_ready(&outbox, write, &consent).await;
+        let expected = consent.shown.allowances();
+        let ready = self.get_ready(&outbox, write, &consent, expected).await;
         let ready = ready.map_err(nothing_sent)?;
         match ready.simulation.approvals.is_empty() {
             true => self.submit(&mut outbox, write, &consent, &ready).await,
@@ -251,7 +252,7 @@ impl Writer<'_> {
         // A receipt holds no reason, but making the call again at its block usually gives it.
         let mut batch = self.chain.batch();
         let call = call.sent_by(self.wallet.address(), AMPLE_GAS);
-        let replay = batch.add::<String>("eth_call", json!([call, receipt.block_number]));
+        let replay = batch.add::<String>("eth_call", (call, receipt.block_number));
         let replayed = async {
             batch
                 .send()

@@ -8,11 +8,11 @@ use alloy_primitives::{Address, B256, Bytes};
 use serde::{Deserialize, Serialize};
 use tool_runtime::{Effect, ErrorKind, Scope, ToolError};
 
+use super::account_lock::AccountLock;
 use super::fees::Price;
 use super::intent::Intent;
 use super::plan::Plan;
 use super::tracking::Fate;
-use super::turn::Turn;
 use super::{Writer, nothing_sent};
 use crate::chain::Reads;
 use crate::chain::wire::{Call, Receipt};
@@ -77,7 +77,7 @@ pub(super) struct Outbox<'a> {
     entries: Vec<Sent>,
     /// The least tip that replaces an outbid transaction.
     pub tip_floor: u128,
-    _turn: Turn,
+    _lock: AccountLock,
 }
 
 async fn load(writer: Writer<'_>) -> Result<Vec<Sent>, ToolError> {
@@ -104,10 +104,13 @@ impl<'a> Outbox<'a> {
         writer: Writer<'a>,
         plan: &Plan<'_>,
     ) -> Result<(Self, Option<Receipt>), ToolError> {
-        let (turn, intent) = (writer.take_turn(plan.is_urgent).await, writer.intent(plan));
+        let (lock, intent) = (
+            writer.lock_account(plan.is_urgent).await,
+            writer.intent(plan),
+        );
         let mut outbox = Self {
             writer,
-            _turn: turn.map_err(nothing_sent)?,
+            _lock: lock.map_err(nothing_sent)?,
             entries: load(writer).await.map_err(nothing_sent)?,
             tip_floor: 0,
         };

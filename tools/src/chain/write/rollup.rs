@@ -4,9 +4,9 @@
 
 use alloy_primitives::{Address, Bytes};
 use alloy_sol_types::{SolCall, sol};
-use serde_json::json;
 use tool_runtime::ToolError;
 
+use super::plan::Plan;
 use crate::chain::Chain;
 use crate::chain::node::{Batch, Slot, refused};
 use crate::chain::wire::Call;
@@ -22,19 +22,23 @@ sol! {
 pub(super) struct PostingGas(Option<Slot<Bytes>>);
 
 impl PostingGas {
-    /// Asks about `call`, unless the chain is known not to charge.
-    pub fn ask(chain: &Chain, batch: &mut Batch, call: &Call) -> Self {
+    /// Asks about the write's longest transaction, unless the chain is known not to charge.
+    pub fn ask(chain: &Chain, batch: &mut Batch, plan: &Plan) -> Self {
         let may_charge = chain.learnt.charges_for_posting.get() != Some(&false);
         Self(may_charge.then(|| {
+            let (call, approval) = (
+                plan.call(),
+                plan.flows.approvals().first().map(|it| it.call()),
+            );
+            let call = approval
+                .filter(|it| it.data.len() > call.data.len())
+                .unwrap_or(call);
             let question = gasEstimateL1ComponentCall {
                 to: call.to.unwrap_or_default(),
                 contractCreation: false,
-                data: call.data.clone(),
+                data: call.data,
             };
-            batch.add(
-                "eth_call",
-                json!([Call::new(NODE_INTERFACE, &question), "latest"]),
-            )
+            batch.add("eth_call", (Call::new(NODE_INTERFACE, &question), "latest"))
         }))
     }
 

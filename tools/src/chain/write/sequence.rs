@@ -4,7 +4,6 @@ use alloy_json_rpc::ErrorPayload;
 use alloy_primitives::{Address, Bytes, U256};
 use alloy_rpc_types_eth::simulate::{SimBlock, SimCallResult, SimulatePayload};
 use alloy_sol_types::SolValue;
-use serde_json::json;
 use tool_runtime::ToolError;
 
 use super::allowance::Approval;
@@ -28,7 +27,7 @@ impl Sequence {
     pub fn queue(batch: &mut Batch, calls: Vec<Call>) -> Self {
         let length = calls.len();
         let payload = SimulatePayload::default().extend(SimBlock::default().extend_calls(calls));
-        let reply = batch.add("eth_simulateV1", json!([payload, "latest"]));
+        let reply = batch.add("eth_simulateV1", (payload, "latest"));
         Self { reply, length }
     }
 
@@ -71,9 +70,11 @@ fn is_unsupported(refusal: &ErrorPayload) -> bool {
 }
 
 impl Approval {
-    /// Three calls: the approval, then the way round for a token that, like USDT, changes an
+    pub const TRIAL_CALLS: usize = 3;
+
+    /// The approval, then the way round for a token that, like USDT, changes an
     /// allowance only from or to zero.
-    pub fn trial(self, account: Address) -> [Call; 3] {
+    pub fn trial(self, account: Address) -> [Call; Self::TRIAL_CALLS] {
         [self, self.of(U256::ZERO), self].map(|step| step.call().sent_by(account, PROBE_GAS))
     }
 

@@ -10,6 +10,7 @@ use tool_runtime::ToolError;
 use super::consent::Consent;
 use super::fees::Price;
 use super::outbox::{Outbox, Sent, Stage};
+use super::scenario::Allowances;
 use super::simulation::Simulation;
 use super::{Write, Writer, nothing_sent};
 use crate::chain::wire::{Call, MinedTransaction};
@@ -30,9 +31,12 @@ impl Writer<'_> {
         outbox: &Outbox<'_>,
         write: &Write<'_, T>,
         consent: &Consent,
+        expected: Allowances,
     ) -> Result<Ready, ToolError> {
         self.check_repeat(&write.plan).await?;
-        let simulation = self.simulate_caught_up(write, consent.shown.gas).await?;
+        let simulation = self
+            .simulate_caught_up(write, consent.shown.gas, expected)
+            .await?;
         consent.covers(&simulation)?;
         let fees = simulation.fees(outbox.tip_floor);
         let nonce = simulation.next_nonce(outbox.abandoned_nonce())?;

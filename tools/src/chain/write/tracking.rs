@@ -7,7 +7,6 @@ use alloy_primitives::{B256, Bytes, U64};
 use backon::{BackoffBuilder, ExponentialBuilder};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::json;
 use tool_runtime::ToolError;
 
 use super::Writer;
@@ -102,7 +101,7 @@ impl Writer<'_> {
     /// The node's reason, if it refuses. A lost reply is no refusal, and neither is "already known".
     async fn broadcast(self, raw: &Bytes) -> Option<String> {
         let mut batch = self.chain.batch();
-        let accepted = batch.add::<IgnoredAny>("eth_sendRawTransaction", json!([raw]));
+        let accepted = batch.add::<IgnoredAny>("eth_sendRawTransaction", [raw]);
         batch.send().await.ok()?;
         let message = &accepted.get_or_refusal().await.ok()?.err()?.message;
         let words = message.to_ascii_lowercase();
@@ -114,13 +113,10 @@ impl Writer<'_> {
 
     async fn look_for(self, sent: &Sent) -> Result<Sighting, ToolError> {
         let mut batch = self.chain.batch();
-        let receipt = batch.add("eth_getTransactionReceipt", json!([sent.hash]));
-        let known = batch.add::<Option<IgnoredAny>>("eth_getTransactionByHash", json!([sent.hash]));
-        let count = batch.add::<U64>(
-            "eth_getTransactionCount",
-            json!([self.wallet.address(), "latest"]),
-        );
-        let header = batch.add::<Header>("eth_getBlockByNumber", json!(["latest", false]));
+        let receipt = batch.add("eth_getTransactionReceipt", [sent.hash]);
+        let known = batch.add::<Option<IgnoredAny>>("eth_getTransactionByHash", [sent.hash]);
+        let count = batch.add::<U64>("eth_getTransactionCount", (self.wallet.address(), "latest"));
+        let header = batch.add::<Header>("eth_getBlockByNumber", ("latest", false));
         batch.send().await?;
         if let Some(receipt) = indexed(receipt).await? {
             return Ok(Sighting::Mined(receipt));
@@ -159,10 +155,7 @@ impl Writer<'_> {
             let middle = free.midpoint(spent);
             let count: U64 = self
                 .chain
-                .ask(
-                    "eth_getTransactionCount",
-                    json!([account, U64::from(middle)]),
-                )
+                .ask("eth_getTransactionCount", (account, U64::from(middle)))
                 .await?;
             if count.to::<u64>() > sent.nonce {
                 spent = middle
@@ -172,7 +165,7 @@ impl Writer<'_> {
         }
         let block: Block = self
             .chain
-            .ask("eth_getBlockByNumber", json!([U64::from(spent), true]))
+            .ask("eth_getBlockByNumber", (U64::from(spent), true))
             .await?;
         Ok(block
             .transactions

@@ -1,26 +1,12 @@
 //! Judging what a write did in a simulation.
 
 use alloy_primitives::U256;
-use alloy_rpc_types_eth::simulate::SimCallResult;
 use tool_runtime::ToolError;
 
-use super::allowance::Approval;
-use super::flows::Outflow;
-use super::plan::Plan;
+use super::scenario::Scenario;
 use super::sequence::returned;
 use super::{Impact, Simulated, Write, Writer};
-use crate::chain::{Answers, Token};
-
-/// The results of the one sequence that matches what would be sent.
-pub(super) struct Rehearsal {
-    pub before: Answers,
-    pub after: Answers,
-    pub call: SimCallResult,
-    /// The account's balance of each declared token that may leave, before and after.
-    pub balances: Vec<[Option<U256>; 2]>,
-    /// The allowances that the call starts with.
-    pub allowances: Vec<Approval>,
-}
+use crate::chain::Token;
 
 /// What an acceptable write would do.
 pub(super) struct Verdict {
@@ -42,20 +28,20 @@ impl Verdict {
 }
 
 impl Writer<'_> {
-    /// Refuses the rehearsal, or says what it would do.
+    /// Refuses the scenario, or says what it would do.
     pub(super) fn judge<T>(
         self,
         write: &Write<'_, T>,
-        rehearsal: &Rehearsal,
+        scenario: &Scenario,
         gas: u64,
     ) -> Result<Verdict, ToolError> {
-        let (plan, before, after) = (&write.plan, &rehearsal.before, &rehearsal.after);
-        let balances = || token_outflows(plan).zip(&rehearsal.balances);
+        let (plan, before, after) = (&write.plan, &scenario.before, &scenario.after);
+        let balances = || plan.flows.token_outflows().zip(&scenario.balances);
         plan.guards
             .iter()
             .try_for_each(|guard| guard.check(before))?;
         plan.checks.iter().try_for_each(|check| check(before))?;
-        if let Err(reason) = returned(&rehearsal.call, gas) {
+        if let Err(reason) = returned(&scenario.call, gas) {
             let reverts = format!("the transaction would revert: {reason}");
             let lacking = balances().find_map(|(outflow, [held, _])| {
                 let held = held.filter(|held| *held < outflow.most)?;
@@ -67,11 +53,11 @@ impl Writer<'_> {
             });
         }
 
-        let logs: Vec<_> = (rehearsal.call.logs.iter().map(|log| log.inner.clone())).collect();
+        let logs: Vec<_> = (scenario.call.logs.iter().map(|log| log.inner.clone())).collect();
         let effects = self.effects(plan, &logs);
         let in_simulation = |why| ToolError::failed(format!("in a simulation, {why}"));
         effects
-            .verify(&rehearsal.allowances)
+            .verify(&scenario.allowances)
             .map_err(in_simulation)?;
         // A token may also move without a log.
         for (outflow, balances) in balances() {
@@ -106,7 +92,7 @@ impl Writer<'_> {
             impact.notes.extend(notes);
             impact.warnings.extend(warnings);
         }
-        let uses_allowances = token_outflows(plan).all(|outflow| {
+        let uses_allowances = plan.flows.token_outflows().all(|outflow| {
             outflow.spender.is_none() || effects.spent(&outflow.token) == outflow.most
         });
         Ok(Verdict {
@@ -116,11 +102,6 @@ impl Writer<'_> {
             uses_allowances,
         })
     }
-}
-
-pub(super) fn token_outflows<'a>(plan: &'a Plan) -> impl Iterator<Item = &'a Outflow> {
-    let outflows = plan.flows.outflows.iter();
-    outflows.filter(|outflow| !outflow.token.is_native())
 }
 
 pub(super) fn shortfall(token: &Token, held: U256, wanted: U256) -> ToolError {

@@ -1,4 +1,4 @@
-//! Taking turns at the account, with urgent writes first.
+//! The lock on the account, which goes to urgent writes first.
 
 use tool_runtime::ToolError;
 use tool_runtime::store::Lock;
@@ -10,7 +10,7 @@ const ROUTINE: &str = "routine-writes";
 const URGENT: &str = "urgent-writes";
 
 /// The right to sign for the account, across every process on the store.
-pub(super) struct Turn {
+pub(super) struct AccountLock {
     _account: Lock,
     _queue: Lock,
 }
@@ -18,12 +18,12 @@ pub(super) struct Turn {
 impl Writer<'_> {
     /// Each kind of write has a queue, and only its first waits for the account. A routine write
     /// also passes through the urgent queue, so it cannot overtake one that is waiting there.
-    pub(super) async fn take_turn(self, is_urgent: bool) -> Result<Turn, ToolError> {
+    pub(super) async fn lock_account(self, is_urgent: bool) -> Result<AccountLock, ToolError> {
         let queue = self.lock(if is_urgent { URGENT } else { ROUTINE }).await?;
         if !is_urgent {
             drop(self.lock(URGENT).await?);
         }
-        Ok(Turn {
+        Ok(AccountLock {
             _account: self.lock(OUTBOX).await?,
             _queue: queue,
         })
