@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tool_runtime::frontend::Completable::{self, Prompt, Resource};
 use tool_runtime::{
-    Caller, ErrorKind, PromptMessage, Registry, ToolContext, ToolError, discover, prompt, resource,
-    toolset,
+    Address, Caller, Definition, ErrorKind, PromptMessage, Registry, Tool, ToolContext, ToolError,
+    discover, prompt, resource, toolset,
 };
 
 #[derive(Debug, Deserialize, Serialize, JsonSchema)]
@@ -207,5 +208,23 @@ async fn arguments_are_completed_by_a_function_or_an_enum() {
     assert_eq!(
         complete(&alone, Prompt("say.hello"), "name", "Ad").await,
         ["Ada"]
+    );
+}
+
+#[tokio::test]
+async fn choices_are_found_behind_a_percent_encoded_reference() {
+    let mut definition = Definition::new("bind", "Asks for a binding.").with_input_schema(json!({
+        "type": "object",
+        "properties": { "size": { "$ref": "#/$defs/Book%20size" } },
+        "$defs": { "Book size": { "enum": ["folio", "quarto"] } },
+    }));
+    definition.address = Address::Prompt;
+    let bind = Tool::from_fn(definition.read_only(), async |_: Value| {
+        Ok::<_, ToolError>("Bind it.")
+    });
+    let registry = Registry::builder().register(bind).build().unwrap();
+    assert_eq!(
+        complete(&registry, Prompt("bind"), "size", "q").await,
+        ["quarto"]
     );
 }

@@ -12,6 +12,7 @@ use crate::context::Caller;
 use crate::error::{ErrorKind, ToolError, excerpt};
 use crate::json::{Document, Json, MAX_NESTING, Node};
 use crate::output::Output;
+use crate::schema::local_pointer;
 
 /// Deeper than generated schemas go, and an end to references that form a circle.
 const MAX_SCHEMA_DEPTH: usize = 4;
@@ -100,7 +101,7 @@ fn choices(schema: &Value, root: &Value, depth: usize) -> Vec<String> {
     }
     if let Some(depth) = depth.checked_sub(1) {
         let reference = schema["$ref"].as_str();
-        let referred = reference.and_then(|to| root.pointer(to.strip_prefix('#')?));
+        let referred = reference.and_then(|to| root.pointer(&local_pointer(to)?));
         let parts = ["anyOf", "oneOf", "allOf"].into_iter().flat_map(list);
         values.extend((parts.chain(referred)).flat_map(|part| choices(part, root, depth)));
     }
