@@ -99,6 +99,17 @@ type Identity = (u64, u64);
 #[cfg(unix)]
 fn identity(path: &Path) -> io::Result<Identity> {
     use std::os::unix::fs::MetadataExt;
+    // Once a file's times have been read, Linux records the next write's exactly, which slows its sync.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+        if let Ok(file) = statx(CWD, path, AtFlags::empty(), StatxFlags::INO) {
+            return Ok((
+                makedev(file.stx_dev_major, file.stx_dev_minor),
+                file.stx_ino,
+            ));
+        }
+    }
     path.metadata().map(|file| (file.dev(), file.ino()))
 }
 
