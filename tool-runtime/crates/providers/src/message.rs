@@ -15,6 +15,10 @@ use serde_json::value::{RawValue, to_raw_value};
 pub struct Message(Box<RawValue>);
 
 impl Message {
+    pub(super) fn of(message: &impl Serialize) -> Self {
+        Self(to_raw_value(message).expect("a message's keys are strings"))
+    }
+
     pub(super) fn verbatim(json: String) -> Self {
         Self(RawValue::from_string(json).expect("written from parsed JSON"))
     }
@@ -22,7 +26,7 @@ impl Message {
 
 impl From<Value> for Message {
     fn from(value: Value) -> Self {
-        Self(to_raw_value(&value).expect("any value can be JSON"))
+        Self::of(&value)
     }
 }
 

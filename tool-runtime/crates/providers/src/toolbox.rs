@@ -122,7 +122,7 @@ impl Toolbox {
     /// As for [`Toolbox::tools`], and when `settings` has no place for the messages or tools.
     pub fn request(&self, settings: &Value, history: &[Message]) -> Result<String, ProviderError> {
         #[derive(Serialize)]
-        struct Body<'a> {
+        struct Request<'a> {
             #[serde(flatten)]
             settings: Value,
             #[serde(flatten)]
@@ -142,7 +142,7 @@ impl Toolbox {
             .as_object_mut()
             .map(|settings| settings.remove(field));
         let history = [(field, opening.iter().chain(history).collect())].into();
-        serde_json::to_string(&Body { settings, history })
+        serde_json::to_string(&Request { settings, history })
             .map_err(|error| ProviderError::InvalidRequest(error.to_string()))
     }
 

@@ -34,8 +34,7 @@ impl Turn {
         if self.calls.is_empty() {
             return Vec::new();
         }
-        let results = self.dialect.wire().results(&self.calls, &self.model);
-        results.into_iter().map(Message::from).collect()
+        self.dialect.wire().results(&self.calls, &self.model)
     }
 
     /// Whether it is the user's turn: the model waits for nothing, or the provider stopped it.

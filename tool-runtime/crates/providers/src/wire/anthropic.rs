@@ -81,7 +81,7 @@ impl Wire for Anthropic {
         Ok(reply)
     }
 
-    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
+    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Message> {
         let block = |part: &Part<'_>| match part {
             Part::Text(text) => json!({ "type": "text", "text": text }),
             Part::Image { data, mime_type } => json!({
@@ -98,7 +98,7 @@ impl Wire for Anthropic {
             with_result_fields(result, call)
         };
         let content = calls.iter().map(result).collect();
-        vec![object([("role", "user".into()), ("content", content)])]
+        vec![object([("role", "user".into()), ("content", content)]).into()]
     }
 }
 

@@ -77,7 +77,7 @@ impl Wire for Bedrock {
     }
 
     // JSON goes as text: every model takes that, for any value, with its digits intact.
-    fn results(&self, calls: &[ToolCall], model: &str) -> Vec<Value> {
+    fn results(&self, calls: &[ToolCall], model: &str) -> Vec<Message> {
         // Other models refuse a result that has a status or an image.
         let takes_more = model.contains("anthropic.claude") || model.contains("amazon.nova");
         let image_types = if takes_more { IMAGE_TYPES } else { &[] };
@@ -97,7 +97,7 @@ impl Wire for Bedrock {
             object([("toolResult", result)])
         };
         let content = calls.iter().map(result).collect();
-        vec![object([("role", "user".into()), ("content", content)])]
+        vec![object([("role", "user".into()), ("content", content)]).into()]
     }
 }
 

@@ -2,14 +2,22 @@
 
 use std::collections::HashSet;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use tool_runtime_core::json::quoted;
 
 use super::replay::{self, array, edited, is_blank};
 use super::{Json, Message, Requested, Response, Stop, ToolCall, Wire};
-use super::{at, joined, object, parts, text_at, with_result_fields};
+use super::{at, joined, object, parts, text_at};
 
 pub(crate) struct Chat;
+
+#[derive(Serialize)]
+#[serde(tag = "role", rename = "tool")]
+struct ToolMessage<'a> {
+    content: String,
+    tool_call_id: Option<&'a Value>,
+}
 
 impl Wire for Chat {
     fn declare(&self, name: &str, description: &str, schema: Value, strict: bool) -> Value {
@@ -62,13 +70,12 @@ impl Wire for Chat {
         Ok(reply)
     }
 
-    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
+    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Message> {
         let result = |call: &ToolCall| {
-            let content = joined(&parts(call, &[]));
-            with_result_fields(
-                object([("role", "tool".into()), ("content", content.into())]),
-                call,
-            )
+            Message::of(&ToolMessage {
+                content: joined(&parts(call, &[])),
+                tool_call_id: call.result_fields.first().map(|(_, id)| id),
+            })
         };
         calls.iter().map(result).collect()
     }

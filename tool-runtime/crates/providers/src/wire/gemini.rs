@@ -79,9 +79,9 @@ impl Wire for Gemini {
         Ok(reply)
     }
 
-    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
+    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Message> {
         let parts = calls.iter().map(result).collect();
-        vec![object([("role", "user".into()), ("parts", parts)])]
+        vec![object([("role", "user".into()), ("parts", parts)]).into()]
     }
 }
 

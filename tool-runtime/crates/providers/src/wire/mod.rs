@@ -48,7 +48,7 @@ pub(super) trait Wire {
     fn read<'a>(&self, response: Json<'a>) -> Result<Response<'a>, &'static str>;
 
     /// The messages that answer `calls`, of which there is at least one. `model` may be empty.
-    fn results(&self, calls: &[ToolCall], model: &str) -> Vec<Value>;
+    fn results(&self, calls: &[ToolCall], model: &str) -> Vec<Message>;
 }
 
 /// What the model sent.

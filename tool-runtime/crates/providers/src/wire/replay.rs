@@ -2,6 +2,7 @@
 //! would fail every later request.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use tool_runtime_core::json::{Document, Json, Node, quoted, write_string};
 use tool_runtime_core::{Input, Limits, Reading};
@@ -13,22 +14,22 @@ const MOST_NESTING: usize = 127;
 pub(super) fn edited(object: Json<'_>, changes: &[(&str, Option<String>)]) -> String {
     let change = |key: &str| changes.iter().find(|(changed, _)| *changed == key);
     let mut json = String::with_capacity(256);
-    let mut add = |key: &str, value: &str| {
+    fn after_key<'a>(json: &'a mut String, key: &str) -> &'a mut String {
         json.push(if json.is_empty() { '{' } else { ',' });
         write_string(key, |part| json.push_str(part));
         json.push(':');
-        json.push_str(value);
-    };
+        json
+    }
     for (key, value) in object.members() {
         match change(key) {
-            Some((_, Some(replacement))) => add(key, replacement),
+            Some((_, Some(replacement))) => after_key(&mut json, key).push_str(replacement),
             Some((_, None)) => {}
-            None => add(key, &value.to_string()),
+            None => _ = write!(after_key(&mut json, key), "{value}"),
         }
     }
     for (key, value) in changes {
         if let (Some(value), None) = (value, object.get(key)) {
-            add(key, value);
+            after_key(&mut json, key).push_str(value);
         }
     }
     json.push_str(if json.is_empty() { "{}" } else { "}" });

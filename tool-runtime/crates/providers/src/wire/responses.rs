@@ -79,7 +79,7 @@ impl Wire for Responses {
         Ok(reply)
     }
 
-    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Value> {
+    fn results(&self, calls: &[ToolCall], _model: &str) -> Vec<Message> {
         let block = |part: &Part<'_>| match part {
             Part::Text(text) => json!({ "type": "input_text", "text": text }),
             Part::Image { data, mime_type } => {
@@ -89,7 +89,7 @@ impl Wire for Responses {
         let result = |call: &ToolCall| {
             let mut result = json!({ "type": "function_call_output", "call_id": call.id() });
             result["output"] = text_or_blocks(call, block);
-            with_result_fields(result, call)
+            with_result_fields(result, call).into()
         };
         calls.iter().map(result).collect()
     }

@@ -151,16 +151,19 @@ impl<'a> Json<'a> {
                 f.write_char(']')
             }
             Node::Object(_) => {
-                let mut members: Vec<_> = self.members().collect();
-                if canonical {
-                    members.sort_by_key(|(key, _)| *key);
-                }
                 f.write_char('{')?;
-                for (index, (key, value)) in members.into_iter().enumerate() {
+                let member = |(index, (key, value)): (usize, (&str, Self))| {
                     f.write_str(comma(index))?;
                     quoted(f, key)?;
                     f.write_char(':')?;
-                    value.write(f, canonical)?;
+                    value.write(f, canonical)
+                };
+                if canonical {
+                    let mut members: Vec<_> = self.members().collect();
+                    members.sort_by_key(|(key, _)| *key);
+                    members.into_iter().enumerate().try_for_each(member)?;
+                } else {
+                    self.members().enumerate().try_for_each(member)?;
                 }
                 f.write_char('}')
             }
