@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use clap::Args;
 
 use super::Options;
-use super::console::{Console, Failure, printable};
+use super::console::{CommandError, Console, printable};
 use crate::Store;
 use crate::audit::{self, Record};
 
@@ -22,11 +22,11 @@ impl Audit {
         store: &Store,
         options: &Options,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         if !store.is_durable() {
             let message =
                 "the store is in memory, so it keeps no audit trail; name one with `--store URL`";
-            return Err(Failure::Usage(message.into()));
+            return Err(CommandError::Usage(message.into()));
         }
         let caller = options.caller();
         let mut records = audit::records(store, caller.app_id(), options.user.as_deref()).await?;

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::console::{Console, Failure, note, printable};
+use super::console::{CommandError, Console, note, printable};
 use super::prompt::Prompt;
 use super::{Options, interrupt};
 use crate::{Actions, Call, Decision, Output, Progress, Registry, ToolError};
@@ -46,7 +46,7 @@ impl ReadResource {
         registry: &Registry,
         options: &Options,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         let output = run(Call::resource(self.uri), registry, options).await?;
         for contents in output.resources() {
             match (&contents.text, contents.bytes()) {
@@ -54,7 +54,7 @@ impl ReadResource {
                 (Some(text), _) => console.write(|out| out.write_all(text.as_bytes()))?,
                 (None, _) if console.is_terminal() => {
                     let message = "the resource is not text; send it to a file with `>`";
-                    return Err(Failure::Usage(message.into()));
+                    return Err(CommandError::Usage(message.into()));
                 }
                 (None, Some(bytes)) => console.write(|out| out.write_all(&bytes))?,
                 (None, None) => {
@@ -72,7 +72,7 @@ impl GetPrompt {
         registry: &Registry,
         options: &Options,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         let arguments = read_arguments(self.arguments, registry.limits().argument_bytes)?;
         let output = run(Call::prompt(self.name, arguments), registry, options).await?;
         console.line(shown(&output, console))
@@ -85,7 +85,7 @@ impl CallTool {
         registry: &Registry,
         options: &Options,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         let arguments = read_arguments(self.arguments, registry.limits().argument_bytes)?;
         let only_reads = registry
             .get(&self.name)
@@ -106,7 +106,11 @@ impl CallTool {
 }
 
 /// Runs a call as the options ask, with the terminal for its questions and progress.
-async fn run(call: Call<'_>, registry: &Registry, options: &Options) -> Result<Output, Failure> {
+async fn run(
+    call: Call<'_>,
+    registry: &Registry,
+    options: &Options,
+) -> Result<Output, CommandError> {
     let mut caller = options.caller().respondent(Prompt::new(&options.confirm));
     if options.yes {
         caller = caller.approver(Decision::Approve);
@@ -115,7 +119,7 @@ async fn run(call: Call<'_>, registry: &Registry, options: &Options) -> Result<O
     if let Some(key) = &options.idempotency_key {
         if !registry.store().is_durable() {
             let message = "`--idempotency-key` needs a store that outlives this process, and this one is in memory";
-            return Err(Failure::Usage(message.into()));
+            return Err(CommandError::Usage(message.into()));
         }
         call = call.idempotency_key(key);
     }
@@ -151,10 +155,10 @@ pub(super) fn report(error: &ToolError, console: &Console) -> ExitCode {
             writeln!(out)
         })
     };
-    printed.map_or_else(Failure::report, |()| ExitCode::FAILURE)
+    printed.map_or_else(CommandError::report, |()| ExitCode::FAILURE)
 }
 
-fn read_arguments(source: Option<String>, max_bytes: usize) -> Result<String, Failure> {
+fn read_arguments(source: Option<String>, max_bytes: usize) -> Result<String, CommandError> {
     let read = |source: &mut dyn Read| {
         let mut bytes = Vec::new();
         source
@@ -166,7 +170,7 @@ fn read_arguments(source: Option<String>, max_bytes: usize) -> Result<String, Fa
     let bytes = match source.strip_prefix('@') {
         Some(path) => File::open(path)
             .and_then(|mut file| read(&mut file))
-            .map_err(|error| Failure::Usage(format!("cannot read {path}: {error}")))?,
+            .map_err(|error| CommandError::Usage(format!("cannot read {path}: {error}")))?,
         None if source == "-" => read(&mut io::stdin())?,
         None => return Ok(source),
     };

@@ -4,7 +4,7 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 
-use super::console::{Console, Failure};
+use super::console::{CommandError, Console};
 use super::program_name;
 use crate::Registry;
 
@@ -20,7 +20,7 @@ impl Completions {
         registry: &Registry,
         parser: clap::Command,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         let names =
             PossibleValuesParser::new(registry.list().iter().map(|tool| tool.name().to_owned()));
         let mut parser = with_tool_names(parser, &names);

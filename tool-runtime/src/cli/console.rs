@@ -25,7 +25,7 @@ impl Console {
     pub(super) fn write(
         &self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         match self.deliver(write) {
             // The reader has all it wants, as with `| head`.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -42,11 +42,11 @@ impl Console {
         write(&mut out).and_then(|()| out.flush())
     }
 
-    pub(super) fn line(&self, text: impl Display) -> Result<(), Failure> {
+    pub(super) fn line(&self, text: impl Display) -> Result<(), CommandError> {
         self.write(|out| writeln!(out, "{text}"))
     }
 
-    pub(super) fn json(&self, value: &impl Serialize) -> Result<(), Failure> {
+    pub(super) fn json(&self, value: &impl Serialize) -> Result<(), CommandError> {
         self.write(|out| {
             serde_json::to_writer_pretty(&mut *out, value)?;
             writeln!(out)
@@ -64,14 +64,14 @@ pub(super) fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', " ")
 }
 
-pub(super) enum Failure {
+pub(super) enum CommandError {
     /// The command line is wrong: exit code 2.
     Usage(String),
     /// Anything else: exit code 1.
     Tool(ToolError),
 }
 
-impl Failure {
+impl CommandError {
     pub(super) fn report(self) -> ExitCode {
         let (message, code) = match self {
             Self::Usage(message) => (message, 2),
@@ -82,13 +82,13 @@ impl Failure {
     }
 }
 
-impl From<ToolError> for Failure {
+impl From<ToolError> for CommandError {
     fn from(error: ToolError) -> Self {
         Self::Tool(error)
     }
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for CommandError {
     fn from(error: io::Error) -> Self {
         Self::Tool(ToolError::failed(error.to_string()))
     }

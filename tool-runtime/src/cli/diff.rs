@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::console::{Console, Failure, printable};
+use super::console::{CommandError, Console, printable};
 use crate::{Registry, ToolError, snapshot};
 
 #[derive(Args, Debug)]
@@ -20,9 +20,9 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
+    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), CommandError> {
         let unreadable = |error: &dyn std::fmt::Display| {
-            Failure::Usage(format!("cannot read {}: {error}", self.snapshot.display()))
+            CommandError::Usage(format!("cannot read {}: {error}", self.snapshot.display()))
         };
         let bytes = std::fs::read(&self.snapshot).map_err(|error| unreadable(&error))?;
         let text = crate::text_file::decode(&bytes).map_err(|error| unreadable(&error))?;

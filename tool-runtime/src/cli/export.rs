@@ -3,7 +3,7 @@
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::console::{Console, Failure, printable};
+use super::console::{CommandError, Console, printable};
 use crate::mcp::Declaration;
 use crate::providers::Dialect;
 use crate::typescript;
@@ -48,7 +48,7 @@ impl Format {
 }
 
 impl Export {
-    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
+    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), CommandError> {
         match self.format {
             Format::Provider(dialect) => {
                 console.json(&dialect.declare(registry).map_err(ToolError::from_error)?)
@@ -68,7 +68,7 @@ impl Export {
 }
 
 impl Check {
-    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
+    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), CommandError> {
         let dialect = match self.format {
             Format::Provider(dialect) => dialect,
             Format::Mcp | Format::TypeScript if self.json => return console.line("[]"),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use clap::Args;
 
-use super::console::{Console, Failure, note, printable};
+use super::console::{CommandError, Console, note, printable};
 use crate::snapshot::Description;
 use crate::text::excerpt;
 use crate::{Definition, Registry, Tool};
@@ -25,7 +25,7 @@ pub struct Describe {
 }
 
 impl List {
-    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
+    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), CommandError> {
         print(&registry.list(), self.json, console)?;
         for (heading, entries) in [
             ("Resources", registry.resources()),
@@ -51,7 +51,7 @@ impl List {
 }
 
 impl Describe {
-    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
+    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), CommandError> {
         let found = registry.get(&self.name).or_else(|no_tool| {
             let mut others = registry.prompts().into_iter().chain(registry.resources());
             (others.find(|other| other.definition().key() == self.name)).ok_or(no_tool)
@@ -61,7 +61,7 @@ impl Describe {
 }
 
 /// Prints tools in the order given, as a table or a JSON array.
-pub(super) fn print(tools: &[Tool], json: bool, console: &Console) -> Result<(), Failure> {
+pub(super) fn print(tools: &[Tool], json: bool, console: &Console) -> Result<(), CommandError> {
     let mut definitions = tools.iter().map(Tool::definition);
     if json {
         return console.json(&definitions.map(Description::of).collect::<Vec<_>>());

@@ -61,7 +61,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use options::Options;
 
-use console::{Console, Failure};
+use console::{CommandError, Console};
 
 use crate::{Registry, RegistryBuilder};
 
@@ -88,7 +88,7 @@ pub fn block_on(program: impl Future<Output = ExitCode>) -> ExitCode {
             runtime.shutdown_background();
             code
         }
-        Err(error) => Failure::from(error).report(),
+        Err(error) => CommandError::from(error).report(),
     }
 }
 
@@ -170,12 +170,12 @@ impl Command {
     ) -> ExitCode {
         let console = match Console::reserve() {
             Ok(console) => console,
-            Err(error) => return Failure::from(error).report(),
+            Err(error) => return CommandError::from(error).report(),
         };
         let answers_in_json = self.is_call();
         match self.execute(parser, options, tools, &console).await {
             Ok(()) => ExitCode::SUCCESS,
-            Err(Failure::Tool(error)) if answers_in_json => call::report(&error, &console),
+            Err(CommandError::Tool(error)) if answers_in_json => call::report(&error, &console),
             Err(failure) => failure.report(),
         }
     }
@@ -190,7 +190,7 @@ impl Command {
         options: &Options,
         tools: RegistryBuilder,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         if !self.is_call() {
             options.refuse_call_options()?;
         }
@@ -227,7 +227,7 @@ impl Command {
         options: &Options,
         registry: Registry,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         match self {
             Self::List(list) => list.run(&registry, console),
             Self::Describe(describe) => describe.run(&registry, console),

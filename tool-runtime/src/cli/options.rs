@@ -4,7 +4,7 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use tracing::Level;
 
-use super::console::Failure;
+use super::console::CommandError;
 use super::{log, program_name};
 use crate::{Caller, Registry, RegistryBuilder, Store, ToolError};
 
@@ -172,7 +172,7 @@ impl Options {
         Ok(registry)
     }
 
-    pub(super) fn refuse_call_options(&self) -> Result<(), Failure> {
+    pub(super) fn refuse_call_options(&self) -> Result<(), CommandError> {
         let message = match self {
             Self { yes: true, .. } => {
                 "`--yes` is for `call`, `read` and `prompt` only; to approve a tool in advance, use `--approve NAME`"
@@ -184,6 +184,6 @@ impl Options {
             _ if !self.confirm.is_empty() => "`--confirm` is for `call`, `read` and `prompt` only",
             _ => return Ok(()),
         };
-        Err(Failure::Usage(message.into()))
+        Err(CommandError::Usage(message.into()))
     }
 }

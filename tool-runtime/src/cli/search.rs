@@ -4,7 +4,7 @@ use std::num::NonZero;
 
 use clap::Args;
 
-use super::console::{Console, Failure, note};
+use super::console::{CommandError, Console, note};
 use super::list;
 use crate::Registry;
 
@@ -24,7 +24,7 @@ pub struct Search {
 }
 
 impl Search {
-    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), Failure> {
+    pub(super) fn run(self, registry: &Registry, console: &Console) -> Result<(), CommandError> {
         let found = registry.search(&self.query.join(" "), self.limit.get());
         if found.is_empty() {
             note("No tool matches.");

@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 
 use super::Options;
-use super::console::{Console, Failure, printable};
+use super::console::{CommandError, Console, printable};
 use crate::Store;
 use crate::store::{Entry, Filter, Kind};
 use crate::text::excerpt;
@@ -63,9 +63,9 @@ impl Manage {
         store: &Store,
         options: &Options,
         console: &Console,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         if !store.is_durable() {
-            return Err(Failure::Usage(
+            return Err(CommandError::Usage(
                 "the store is in memory, so it holds nothing; name one with `--store URL`".into(),
             ));
         }
@@ -101,7 +101,7 @@ impl Manage {
                     && filter.prefix.is_empty()
                 {
                     let message = "say what to delete with `--user`, `--session`, `--kind` or `--prefix`, or give `--all`";
-                    return Err(Failure::Usage(message.into()));
+                    return Err(CommandError::Usage(message.into()));
                 }
                 console.line(format_args!(
                     "Records deleted: {}",
@@ -131,7 +131,7 @@ impl Selection {
     }
 }
 
-fn print_table(rows: &[Row], with_values: bool, console: &Console) -> Result<(), Failure> {
+fn print_table(rows: &[Row], with_values: bool, console: &Console) -> Result<(), CommandError> {
     let cell = |text: &str| {
         if text.is_empty() {
             "-".to_owned()

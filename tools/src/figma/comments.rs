@@ -189,7 +189,7 @@ pub async fn figma_post_comment(
     #[inject] figma: &Figma,
 ) -> Result<Comment, ToolError> {
     #[derive(Serialize)]
-    struct Body<'a> {
+    struct NewComment<'a> {
         message: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         client_meta: Option<Position>,
@@ -197,7 +197,7 @@ pub async fn figma_post_comment(
         comment_id: Option<String>,
     }
 
-    let body = Body {
+    let body = NewComment {
         message,
         client_meta: client_meta.map(Pin::position).transpose()?,
         comment_id,

@@ -6,7 +6,7 @@ use tokio::net::{TcpListener, lookup_host};
 
 use super::Serve;
 use crate::ToolError;
-use crate::cli::console::{Failure, note};
+use crate::cli::console::{CommandError, note};
 use crate::cli::{Options, interrupt};
 use crate::mcp::{BearerTokens, Http, Server};
 
@@ -20,7 +20,7 @@ impl Serve {
         server: Server,
         has_scopes: bool,
         options: &Options,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         // The usual soft limit of 1,024 files would allow few connections. Failing only does that.
         let _ = rlimit::increase_nofile_limit(OPEN_FILES);
         let advice =
@@ -30,7 +30,7 @@ impl Serve {
         let hides_scoped = has_scopes && oauth.is_none() && tokens.is_none();
         let http = match (oauth, tokens, &options.token_needed_because) {
             (Some(_), Some(_), _) => {
-                return Err(Failure::Usage(format!(
+                return Err(CommandError::Usage(format!(
                     "give `--oauth-issuer` or tokens (`--tokens`, {TOKENS_VARIABLE}), not both"
                 )));
             }
@@ -41,7 +41,7 @@ impl Serve {
                 Http::local(server.caller(options.caller().scopes([""; 0])))
             }
             (None, None, Some(reason)) => {
-                return Err(Failure::Usage(format!(
+                return Err(CommandError::Usage(format!(
                     "HTTP needs authentication because {reason}; {advice}"
                 )));
             }
@@ -52,7 +52,7 @@ impl Serve {
             .fold(http, |http, name| http.public_host(name));
         let is_origin = |origin: &&String| origin.contains("://") && !origin.contains('*');
         if let Some(other) = self.allow_origin.iter().find(|origin| !is_origin(origin)) {
-            return Err(Failure::Usage(format!(
+            return Err(CommandError::Usage(format!(
                 "`--allow-origin {other}` is not one origin; write each like https://app.example.com"
             )));
         }
@@ -63,7 +63,7 @@ impl Serve {
 
         let address = resolve(address).await?;
         http.check_address(address)
-            .map_err(|error| Failure::Usage(format!("{error}; {advice}")))?;
+            .map_err(|error| CommandError::Usage(format!("{error}; {advice}")))?;
         let listener = TcpListener::bind(address)
             .await
             .map_err(|error| ToolError::failed(format!("cannot listen on {address}: {error}")))?;
@@ -80,7 +80,7 @@ impl Serve {
         Ok(http.serve(listener, stop.cancelled()).await?)
     }
 
-    fn read_tokens(&self) -> Result<Option<BearerTokens>, Failure> {
+    fn read_tokens(&self) -> Result<Option<BearerTokens>, CommandError> {
         let (source, text) = match (&self.tokens, std::env::var_os(TOKENS_VARIABLE)) {
             // The path is not repeated, in case a token was given in its place.
             (Some(path), _) => ("the `--tokens` file", crate::text_file::read_private(path)),
@@ -88,27 +88,27 @@ impl Serve {
             (None, None) => return Ok(None),
         };
         let text =
-            text.map_err(|error| Failure::Usage(format!("cannot read {source}: {error}")))?;
+            text.map_err(|error| CommandError::Usage(format!("cannot read {source}: {error}")))?;
         text.parse()
             .map(Some)
-            .map_err(|error| Failure::Usage(format!("{source}: {error}")))
+            .map_err(|error| CommandError::Usage(format!("{source}: {error}")))
     }
 }
 
 #[cfg(feature = "oauth")]
-fn with_oauth(server: Server, issuer: &str, public_url: &str) -> Result<Http, Failure> {
+fn with_oauth(server: Server, issuer: &str, public_url: &str) -> Result<Http, CommandError> {
     let oauth = crate::mcp::OAuth::new(issuer, public_url);
-    let oauth = oauth.map_err(|error| Failure::Usage(error.to_string()))?;
+    let oauth = oauth.map_err(|error| CommandError::Usage(error.to_string()))?;
     Ok(Http::oauth(server, oauth))
 }
 
 #[cfg(not(feature = "oauth"))]
-fn with_oauth(_: Server, _: &str, _: &str) -> Result<Http, Failure> {
+fn with_oauth(_: Server, _: &str, _: &str) -> Result<Http, CommandError> {
     let message = "this program was built without tool-runtime's `oauth` feature";
-    Err(Failure::Usage(message.into()))
+    Err(CommandError::Usage(message.into()))
 }
 
-async fn resolve(address: &str) -> Result<SocketAddr, Failure> {
+async fn resolve(address: &str) -> Result<SocketAddr, CommandError> {
     if let Ok(port) = address.trim_start_matches(':').parse() {
         return Ok(SocketAddr::from(([127, 0, 0, 1], port)));
     }
@@ -122,7 +122,7 @@ async fn resolve(address: &str) -> Result<SocketAddr, Failure> {
         .ok()
         .and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     found.ok_or_else(|| {
-        Failure::Usage(format!(
+        CommandError::Usage(format!(
             "`--http {address}` is not a PORT or a known HOST:PORT"
         ))
     })

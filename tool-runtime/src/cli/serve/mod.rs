@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::console::{Failure, note};
+use super::console::{CommandError, note};
 use super::{Options, VERSION, interrupt, program_name};
 use crate::Registry;
 use crate::mcp::Server;
@@ -46,7 +46,7 @@ impl Serve {
         registry: Registry,
         options: &Options,
         parser: fn() -> clap::Command,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), CommandError> {
         // Building a parser again takes a while, and `cli::main` has noted its version.
         let version = match VERSION.get() {
             Some(version) => version.map(str::to_owned),
@@ -65,7 +65,7 @@ impl Serve {
                 self.http(address, server, has_scopes, options).await
             }
             #[cfg(not(feature = "mcp-http"))]
-            Some(_) => Err(Failure::Usage(
+            Some(_) => Err(CommandError::Usage(
                 "this program was built without tool-runtime's `mcp-http` feature".into(),
             )),
         }
@@ -78,7 +78,7 @@ fn keep_freed_memory() {
     drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 20)));
 }
 
-async fn stdio(server: Server) -> Result<(), Failure> {
+async fn stdio(server: Server) -> Result<(), CommandError> {
     if std::io::stdin().is_terminal() {
         note("Serving MCP on standard input and output, for a client to start. Ctrl-D stops it.");
     }

@@ -36,7 +36,7 @@ pub(super) struct Request<'a> {
 }
 
 /// Why a round of a call has no result.
-pub(super) enum Failure {
+pub(super) enum LinkError {
     /// The server never had the request, for this reason.
     NotSent(String),
     Sent(ServiceError),
@@ -61,7 +61,7 @@ impl Link {
     }
 
     /// Dropping the future tells the server to cancel the call.
-    pub(super) async fn call(&self, request: &Request<'_>) -> Result<Parsed, Failure> {
+    pub(super) async fn call(&self, request: &Request<'_>) -> Result<Parsed, LinkError> {
         match &self.pipe {
             Some(pipe) => pipe.call(&self.params_text(request)).await,
             // Boxed, so that a call to a child does not carry room for it.
@@ -87,7 +87,7 @@ impl Link {
         text + "}"
     }
 
-    async fn call_through_rmcp(&self, request: &Request<'_>) -> Result<Parsed, Failure> {
+    async fn call_through_rmcp(&self, request: &Request<'_>) -> Result<Parsed, LinkError> {
         let mut params = CallToolRequestParams::new(request.tool.to_owned());
         if let Ok(Value::Object(arguments)) = request.arguments.to_exact_value() {
             params.arguments = Some(arguments);
@@ -98,8 +98,8 @@ impl Link {
         options.meta = self.is_modern.then(modern_meta);
         let request = ClientRequest::CallToolRequest(CallToolRequest::new(params));
         let failure = |error| match is_refused_connection(&error) {
-            true => Failure::NotSent(root_cause(&error)),
-            false => Failure::Sent(error),
+            true => LinkError::NotSent(root_cause(&error)),
+            false => LinkError::Sent(error),
         };
         let sent = self.peer.send_request_with_option(request, options).await;
         let sent = sent.map_err(failure)?;
@@ -111,7 +111,7 @@ impl Link {
             ServerResult::CustomResult(CustomResult(Value::String(text))) => text,
             typed => json!(typed).to_string(),
         };
-        message::parse(text.into()).map_err(|_| Failure::Unreadable)
+        message::parse(text.into()).map_err(|_| LinkError::Unreadable)
     }
 }
 

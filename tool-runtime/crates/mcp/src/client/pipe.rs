@@ -22,7 +22,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
 use super::child::Child;
-use super::link::Failure;
+use super::link::LinkError;
 use super::message::{self, MOST_BYTES, Parsed};
 use super::server::Program;
 
@@ -96,7 +96,7 @@ impl Pipe {
     }
 
     /// Sends `tools/call`, and gives its result. Dropping the future tells the server to cancel it.
-    pub(super) async fn call(&self, params: &str) -> Result<Parsed, Failure> {
+    pub(super) async fn call(&self, params: &str) -> Result<Parsed, LinkError> {
         let (answer, answered) = oneshot::channel();
         let (id, end) = {
             let mut state = self.state.lock();
@@ -104,19 +104,19 @@ impl Pipe {
             state.calls += 1;
             let head = format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"tools/call","params":"#);
             let end = self.send(&mut state, &[head.as_bytes(), params.as_bytes(), b"}"]);
-            let end = end.map_err(|error| Failure::NotSent(error.to_string()))?;
+            let end = end.map_err(|error| LinkError::NotSent(error.to_string()))?;
             state.waiting.insert(id, answer);
             (id, end)
         };
         let _unanswered = CancelOnDrop(self, id);
         match answered.await {
             Ok(Some(answer)) => message::into_result(answer)
-                .map_err(|refusal| Failure::Sent(ServiceError::McpError(refusal))),
-            Ok(None) => Err(Failure::Unreadable),
+                .map_err(|refusal| LinkError::Sent(ServiceError::McpError(refusal))),
+            Ok(None) => Err(LinkError::Unreadable),
             Err(_) if self.state.lock().written < end => {
-                Err(Failure::NotSent("it stopped reading its input".into()))
+                Err(LinkError::NotSent("it stopped reading its input".into()))
             }
-            Err(_) => Err(Failure::Sent(ServiceError::TransportClosed)),
+            Err(_) => Err(LinkError::Sent(ServiceError::TransportClosed)),
         }
     }
 

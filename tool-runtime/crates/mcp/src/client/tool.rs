@@ -13,7 +13,7 @@ use tool_runtime_core::{
 };
 
 use super::connection::Connection;
-use super::link::{Failure, Request};
+use super::link::{LinkError, Request};
 use super::listing::Listing;
 use super::result::Promise;
 use super::transport::root_cause;
@@ -148,7 +148,7 @@ impl Handler for Remote {
         for round in 0..MOST_ROUNDS {
             let answer = match self.connection.link().await {
                 Ok(link) => link.call(&request).await,
-                Err(reason) => Err(Failure::NotSent(reason)),
+                Err(reason) => Err(LinkError::NotSent(reason)),
             };
             let answer = answer.map_err(|failure| self.explain(failure, round))?;
             let result = answer.root();
@@ -179,14 +179,16 @@ impl Handler for Remote {
 }
 
 impl Remote {
-    fn explain(&self, failure: Failure, round: usize) -> ToolError {
+    fn explain(&self, failure: LinkError, round: usize) -> ToolError {
         let server = &self.connection.server;
         match failure {
-            Failure::Sent(error) => self.failure(&error),
-            Failure::NotSent(reason) if round == 0 => self.not_sent(&server.redact(reason)),
+            LinkError::Sent(error) => self.failure(&error),
+            LinkError::NotSent(reason) if round == 0 => self.not_sent(&server.redact(reason)),
             // The server has had the earlier rounds.
-            Failure::NotSent(reason) => self.no_result(&server.redact(reason), false),
-            Failure::Unreadable => self.no_result("its answer is too long, or is not JSON", false),
+            LinkError::NotSent(reason) => self.no_result(&server.redact(reason), false),
+            LinkError::Unreadable => {
+                self.no_result("its answer is too long, or is not JSON", false)
+            }
         }
     }
 

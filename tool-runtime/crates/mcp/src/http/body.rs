@@ -12,14 +12,17 @@ use super::pools::{Admission, SMALL_BYTES};
 use super::{Http, Rejection};
 
 /// A request's body, from axum or from hyper.
-pub(super) trait Body: HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static {}
+pub(super) trait RequestBody:
+    HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static
+{
+}
 
-impl<B: HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static> Body for B {}
+impl<B: HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static> RequestBody for B {}
 
 impl Http {
     pub(super) async fn read_body(
         &self,
-        mut body: impl Body,
+        mut body: impl RequestBody,
         admission: &Admission,
     ) -> Result<Vec<u8>, Rejection> {
         let (max_bytes, time) = (self.dispatcher.max_message_bytes(), self.client_timeout);
@@ -42,7 +45,7 @@ impl Http {
     }
 
     /// Most clients finish sending before they read, and would see a refusal as a broken connection.
-    pub(super) fn discard_body(&self, mut body: impl Body) {
+    pub(super) fn discard_body(&self, mut body: impl RequestBody) {
         tokio::spawn(timeout(self.client_timeout, async move {
             while let Some(Ok(_)) = body.frame().await {}
         }));
@@ -50,7 +53,7 @@ impl Http {
 }
 
 async fn collect(
-    body: &mut impl Body,
+    body: &mut impl RequestBody,
     max_bytes: usize,
     admission: &Admission,
 ) -> Result<Vec<u8>, Rejection> {

@@ -8,7 +8,7 @@ use axum::http::{HeaderName, HeaderValue, Method, Request, StatusCode};
 use axum::response::Response;
 use futures_util::FutureExt;
 
-use super::body::Body;
+use super::body::RequestBody;
 use super::connections::Connection;
 use super::pools::Admission;
 use super::response::{self, Exchange};
@@ -21,7 +21,7 @@ static NAMED_SESSION: HeaderName = HeaderName::from_static("tool-runtime-session
 impl Http {
     pub(super) async fn respond(
         &self,
-        request: Request<impl Body>,
+        request: Request<impl RequestBody>,
         connection: Option<&Connection>,
     ) -> Response {
         let (request, body) = request.into_parts();
@@ -92,7 +92,7 @@ impl Http {
     async fn post(
         &self,
         request: &Parts,
-        body: impl Body,
+        body: impl RequestBody,
         peer: Arc<Peer>,
         admission: Arc<Admission>,
     ) -> Result<Response, Rejection> {

@@ -17,7 +17,7 @@ use super::legacy_user::LegacyUser;
 use super::peer::Peer;
 use super::progress::Reporter;
 use super::relay::{self, Topic};
-use super::reply::{Body, Outcome, Reply};
+use super::reply::{Outcome, Payload, Reply};
 use super::routes::Incoming;
 use super::state::Dispatcher;
 
@@ -149,7 +149,7 @@ impl CallRequest {
         arguments: Document<'static>,
         dispatcher: Arc<Dispatcher>,
         cancellation: Cancellation,
-    ) -> BoxFuture<'static, Result<Body, Fault>> {
+    ) -> BoxFuture<'static, Result<Payload, Fault>> {
         let Self {
             callee,
             name,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use tool_runtime_core::{Call, Input, Output, ToolError};
 
 use super::fault::Fault;
-use super::reply::Body;
+use super::reply::Payload;
 use super::revision::Revision;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,11 +43,11 @@ impl Callee {
         outcome: Result<Output, ToolError>,
         uri: &str,
         revision: Revision,
-    ) -> Result<Body, Fault> {
+    ) -> Result<Payload, Fault> {
         match (self, outcome) {
-            (Self::Tool, outcome) => Ok(Body::Call(revision, outcome)),
-            (Self::Resource, Ok(output)) => Ok(Body::Contents(revision, output)),
-            (Self::Prompt, Ok(output)) => Ok(Body::Messages(revision, output)),
+            (Self::Tool, outcome) => Ok(Payload::Call(revision, outcome)),
+            (Self::Resource, Ok(output)) => Ok(Payload::Contents(revision, output)),
+            (Self::Prompt, Ok(output)) => Ok(Payload::Messages(revision, output)),
             (_, Err(error)) => Err(self.fault(&error, uri, revision)),
         }
     }

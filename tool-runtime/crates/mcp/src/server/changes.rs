@@ -13,7 +13,7 @@ use super::expiry::expired;
 use super::fault::{Fault, FaultKind};
 use super::peer::Peer;
 use super::relay::{self, Topic};
-use super::reply::{Body, Outcome, Reply};
+use super::reply::{Outcome, Payload, Reply};
 use super::routes::Incoming;
 use super::snapshot::{Snapshot, differ_for};
 use super::state::Dispatcher;
@@ -107,7 +107,7 @@ impl Incoming<'_> {
             tokio::select! {
                 () = cancelled => None,
                 () = dispatcher.forward(&peer, updates, &params) => None,
-                () = announcing => Some(Reply::Result(id, Body::Json(json!({ "resultType": "complete", "_meta": tag })))),
+                () = announcing => Some(Reply::Result(id, Payload::Json(json!({ "resultType": "complete", "_meta": tag })))),
             }
         }))
     }

@@ -8,7 +8,7 @@ use tool_runtime_core::json::Json;
 
 use super::fault::Fault;
 use super::relay::{self, Topic};
-use super::reply::{Body, Outcome, Reply};
+use super::reply::{Outcome, Payload, Reply};
 use super::routes::Incoming;
 
 /// The protocol's limit.
@@ -65,7 +65,7 @@ impl Incoming<'_> {
                 if revision.is_modern() {
                     result["resultType"] = "complete".into();
                 }
-                Body::Json(result)
+                Payload::Json(result)
             });
             Some(Reply::to(id, body.map_err(|error| Fault::of_call(&error))))
         }))

@@ -15,7 +15,7 @@ use super::id::Id;
 use super::id_scanner::IdScanner;
 use super::peer::Peer;
 use super::relay::Topic;
-use super::reply::{Body, Outcome, Reply};
+use super::reply::{Outcome, Payload, Reply};
 use super::request::{Message, Request};
 use super::revision::Revision;
 use super::routes::{Incoming, Step};
@@ -186,7 +186,7 @@ impl Dispatcher {
 fn refuse(message: &IdScanner, error: ToolError) -> Reply {
     match message.request() {
         // Its revision is unknown, and legacy clients take the modern form too.
-        Some((id, true)) => Reply::Result(id, Body::Call(Revision::July2026, Err(error))),
+        Some((id, true)) => Reply::Result(id, Payload::Call(Revision::July2026, Err(error))),
         request => Reply::Fault(
             request.map(|(id, _)| id),
             Fault::invalid_request(error.to_string()),

@@ -13,7 +13,7 @@ use tool_runtime_core::json::{Json, Node};
 use tool_runtime_core::{Caller, Store, ToolError};
 
 use super::fault::{Fault, FaultKind};
-use super::reply::Body;
+use super::reply::Payload;
 use super::request::Request;
 use super::tokens::{Tokens, unguessable};
 
@@ -98,7 +98,7 @@ impl SuspendedCalls {
         caller: &Caller,
         (question, transcript): (Question, Transcript),
         can_ask: bool,
-    ) -> Result<Body, Fault> {
+    ) -> Result<Payload, Fault> {
         if !can_ask && matches!(question, Question::Consent(_)) {
             let (tool, advice) = (question.tool(), cannot_ask(&question));
             let message = format!("{tool} needs consent, and {advice}");
@@ -124,7 +124,7 @@ impl SuspendedCalls {
             form,
         };
         let issued = self.0.issue(&state, caller, &suspended).await;
-        issued.map(|()| Body::Json(reply)).map_err(store_fault)
+        issued.map(|()| Payload::Json(reply)).map_err(store_fault)
     }
 
     /// Spends the `requestState` of a repeated call, and takes up its answer.

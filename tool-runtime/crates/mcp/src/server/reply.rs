@@ -10,13 +10,13 @@ use super::revision::Revision;
 use super::write::{put, put_text};
 
 pub(crate) enum Reply {
-    Result(Id, Body),
+    Result(Id, Payload),
     /// The id is absent when it could not be read.
     Fault(Option<Id>, Fault),
     Batch(Vec<Reply>),
 }
 
-pub(crate) enum Body {
+pub(crate) enum Payload {
     Json(Value),
     Page(Page),
     Contents(Revision, Output),
@@ -41,7 +41,7 @@ impl Outcome {
 }
 
 impl Reply {
-    pub(super) fn to(id: Id, body: Result<Body, Fault>) -> Self {
+    pub(super) fn to(id: Id, body: Result<Payload, Fault>) -> Self {
         match body {
             Ok(body) => Self::Result(id, body),
             Err(fault) => Self::Fault(Some(id), fault),
@@ -53,7 +53,9 @@ impl Reply {
         match self {
             Self::Result(
                 _,
-                Body::Call(_, Ok(output)) | Body::Contents(_, output) | Body::Messages(_, output),
+                Payload::Call(_, Ok(output))
+                | Payload::Contents(_, output)
+                | Payload::Messages(_, output),
             ) => output.size(),
             _ => 0,
         }
@@ -81,11 +83,11 @@ impl Reply {
                 put(out, id);
                 out.extend_from_slice(br#","result":"#);
                 match body {
-                    Body::Json(result) => put(out, result),
-                    Body::Page(page) => page.write(out),
-                    Body::Contents(revision, output) => write_contents(out, *revision, output),
-                    Body::Messages(revision, output) => write_messages(out, *revision, output),
-                    Body::Call(revision, outcome) => write_call(out, *revision, outcome),
+                    Payload::Json(result) => put(out, result),
+                    Payload::Page(page) => page.write(out),
+                    Payload::Contents(revision, output) => write_contents(out, *revision, output),
+                    Payload::Messages(revision, output) => write_messages(out, *revision, output),
+                    Payload::Call(revision, outcome) => write_call(out, *revision, outcome),
                 }
                 out.push(b'}');
             }

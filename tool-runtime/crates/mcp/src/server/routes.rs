@@ -11,7 +11,7 @@ use super::handshake::Handshake;
 use super::id::Id;
 use super::listing::List;
 use super::peer::Peer;
-use super::reply::{Body, Outcome, Reply};
+use super::reply::{Outcome, Payload, Reply};
 use super::request::{self, Request};
 use super::state::Dispatcher;
 
@@ -70,7 +70,7 @@ impl Incoming<'_> {
             ("ping", false) => json!({}),
             _ => return Err(self.unknown_method()),
         };
-        Ok(Step::Done(self.answer(Body::Json(result))))
+        Ok(Step::Done(self.answer(Payload::Json(result))))
     }
 
     fn list(self, list: List) -> Result<Step, Fault> {
@@ -83,10 +83,10 @@ impl Incoming<'_> {
             request::text("cursor", self.request.param("cursor"))?,
             dispatcher.server.page_size,
         )?;
-        Ok(Step::Done(self.answer(Body::Page(page))))
+        Ok(Step::Done(self.answer(Payload::Page(page))))
     }
 
-    pub(super) fn answer(self, body: Body) -> Outcome {
+    pub(super) fn answer(self, body: Payload) -> Outcome {
         Outcome::Now(Some(Reply::Result(self.id.clone(), body)))
     }
 

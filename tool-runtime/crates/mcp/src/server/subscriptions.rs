@@ -15,7 +15,7 @@ use tool_runtime_core::{Store, ToolError};
 use super::changes::check_room;
 use super::fault::Fault;
 use super::peer::Peer;
-use super::reply::{Body, Outcome, Reply};
+use super::reply::{Outcome, Payload, Reply};
 use super::routes::Incoming;
 use super::state::Dispatcher;
 use super::tokens::Tokens;
@@ -73,7 +73,7 @@ impl Incoming<'_> {
             return self.edit_stored(uri.to_owned(), false);
         };
         tasks.lock().remove(uri);
-        Ok(self.answer(Body::Json(json!({}))))
+        Ok(self.answer(Payload::Json(json!({}))))
     }
 
     fn edit_stored(self, uri: String, is_wanted: bool) -> Result<Outcome, Fault> {
@@ -107,7 +107,7 @@ impl Incoming<'_> {
         work: impl Future<Output = Result<(), Fault>> + Send + 'static,
     ) -> Outcome {
         let id = self.id.clone();
-        Outcome::later(async { Some(Reply::to(id, work.await.map(|()| Body::Json(json!({}))))) })
+        Outcome::later(async { Some(Reply::to(id, work.await.map(|()| Payload::Json(json!({}))))) })
     }
 }
 

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::execute::Failure;
+use super::execute::RunError;
 use super::{CallResult, Pipeline, not_run};
 use crate::context::Run;
 use crate::error::{Effect, ToolError};
@@ -72,7 +72,7 @@ impl Pipeline<'_> {
         if let Some(guard) = &guard {
             Box::pin(self.settle(guard, &result, run)).await;
         }
-        result.map_err(|(Failure::Ended(error) | Failure::CutOff(error))| error)
+        result.map_err(|(RunError::Ended(error) | RunError::CutOff(error))| error)
     }
 
     async fn wait_to_start(
@@ -115,21 +115,23 @@ impl Pipeline<'_> {
     }
 
     /// Decides what a repeat with the same idempotency key gets.
-    async fn settle(&self, guard: &IdempotencyGuard, result: &Result<Output, Failure>, run: &Run) {
+    async fn settle(&self, guard: &IdempotencyGuard, result: &Result<Output, RunError>, run: &Run) {
         match result {
             Ok(output) => guard.make_room(output, &self.environment.kept).await,
-            Err(Failure::Ended(error) | Failure::CutOff(error))
+            Err(RunError::Ended(error) | RunError::CutOff(error))
                 if error.effect() == Effect::Nothing =>
             {
                 guard.release().await;
             }
             Err(_) if run.is_suspended() => run.keep_claim(guard.key()),
-            Err(Failure::Ended(error)) if self.registered.may_retry(error) => guard.release().await,
-            Err(Failure::Ended(error)) => guard.record(Err(error)).await,
-            Err(Failure::CutOff(error)) if error.effect() == Effect::Done => {
+            Err(RunError::Ended(error)) if self.registered.may_retry(error) => {
+                guard.release().await
+            }
+            Err(RunError::Ended(error)) => guard.record(Err(error)).await,
+            Err(RunError::CutOff(error)) if error.effect() == Effect::Done => {
                 guard.record(Err(error)).await
             }
-            Err(Failure::CutOff(_)) => {}
+            Err(RunError::CutOff(_)) => {}
         }
     }
 }

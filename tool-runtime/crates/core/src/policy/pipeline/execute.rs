@@ -17,7 +17,7 @@ use crate::policy::supervise::{isolated, not_cancelled};
 use crate::tool::ContextUse;
 
 /// How a run that gave no output ended.
-pub(super) enum Failure {
+pub(super) enum RunError {
     /// With this error, which a repeat may get too.
     Ended(ToolError),
     /// Nobody knows how far it got, or whether its result was stored.
@@ -29,7 +29,7 @@ impl Pipeline<'_> {
         &self,
         run: &Arc<Run>,
         guard: Option<&IdempotencyGuard>,
-    ) -> Result<Output, Failure> {
+    ) -> Result<Output, RunError> {
         let RegisteredTool {
             tool,
             cache,
@@ -43,7 +43,7 @@ impl Pipeline<'_> {
         let policy = self.registered.policy();
         if policy.audit && !policy.confirm && run.open_trail(caller).is_some() {
             let recorded = run.record(audit::Outcome::Started).await;
-            recorded.map_err(Failure::Ended)?;
+            recorded.map_err(RunError::Ended)?;
         }
         let cache = cache.as_ref().map(|cache| {
             let key = Cache::key(
@@ -59,7 +59,7 @@ impl Pipeline<'_> {
         }
         let counted = not_cancelled(self.cancellation())
             .and_then(|()| limiter.as_ref().map(|limit| limit.take(caller)).transpose())
-            .map_err(|error| Failure::Ended(not_run(error)))?;
+            .map_err(|error| RunError::Ended(not_run(error)))?;
 
         let mut context = self.context(run);
         let ended = {
@@ -86,9 +86,9 @@ impl Pipeline<'_> {
                 }
                 return Err(self.returned(error, run));
             }
-            Err(error) => return Err(Failure::CutOff(error)),
+            Err(error) => return Err(RunError::CutOff(error)),
         };
-        let output = self.checked(output).map_err(Failure::Ended)?;
+        let output = self.checked(output).map_err(RunError::Ended)?;
         let output = self.commit(output, context.as_mut(), guard).await?;
         // A hit would skip the tool's question, or repeat actions that it did not take.
         if let Some((cache, key)) = cache
@@ -101,18 +101,18 @@ impl Pipeline<'_> {
     }
 
     /// Settles the effect of an error that the tool gave.
-    fn returned(&self, error: ToolError, run: &Run) -> Failure {
+    fn returned(&self, error: ToolError, run: &Run) -> RunError {
         let is_refusal = matches!(error.kind(), ErrorKind::Denied | ErrorKind::Failed)
             && !error.states_effect()
             && run.stopped_at_question();
         if is_refusal {
             // The tool's own error type may have kept only the refusal's text.
-            return Failure::Ended(not_run(error.with_kind(ErrorKind::Denied)));
+            return RunError::Ended(not_run(error.with_kind(ErrorKind::Denied)));
         }
         let error = self.registered.settle_effect(error);
         match error.kind() {
-            ErrorKind::Panicked => Failure::CutOff(error),
-            _ => Failure::Ended(error),
+            ErrorKind::Panicked => RunError::CutOff(error),
+            _ => RunError::Ended(error),
         }
     }
 
@@ -128,7 +128,7 @@ impl Pipeline<'_> {
         mut output: Output,
         context: Option<&mut ToolContext>,
         mut guard: Option<&IdempotencyGuard>,
-    ) -> Result<Output, Failure> {
+    ) -> Result<Output, RunError> {
         if let Some(context) = context.filter(|context| context.has_staged()) {
             let receipt = guard
                 .take_if(|_| context.has_writes())
@@ -156,16 +156,16 @@ impl Pipeline<'_> {
     }
 }
 
-fn uncommitted(error: ToolError) -> Failure {
+fn uncommitted(error: ToolError) -> RunError {
     let error = error.with_effect(Effect::Unknown);
     if error.kind() == ErrorKind::Conflict {
-        return Failure::Ended(error);
+        return RunError::Ended(error);
     }
     let reason = error.message();
     let message = format!("the tool ran, but saving what it wrote failed: {reason}");
     match error.kind() {
         // A commit whose answer was lost may have stored the result, which must not be overwritten.
-        ErrorKind::Store => Failure::CutOff(error.with_message(message)),
-        _ => Failure::Ended(error.with_message(message)),
+        ErrorKind::Store => RunError::CutOff(error.with_message(message)),
+        _ => RunError::Ended(error.with_message(message)),
     }
 }
