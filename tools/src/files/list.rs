@@ -3,7 +3,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-use cap_std::fs::Metadata;
+use cap_std::fs::{DirEntry, Metadata};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ToolError, tool};
@@ -130,43 +130,66 @@ struct Walk<'a> {
     items: Vec<Entry>,
 }
 
+/// A name as it is shown, and as it is stored.
+type Name = (String, OsString);
+
 impl Walk<'_> {
     /// Lists what comes after the path `after`, without entering the folders before it.
     fn visit(&mut self, folder: &Path, after: &[&str]) -> io::Result<()> {
-        for ((name, raw_name), found) in self.first_names(folder, after.first().copied())? {
-            let path = folder.join(raw_name);
-            let resumed = after
-                .split_first()
-                .filter(|(first, _)| **first == name)
-                .map(|(_, deeper)| deeper);
-            let entry = Entry::new(name, &path, found);
-            let descends = self.recursive && entry.kind == EntryKind::Directory;
-            let position = self.items.len();
-            if resumed.is_none() {
-                self.items.push(entry);
+        let mut last_seen = None;
+        // A private file under another name shows only when it is examined, and leaves room for more.
+        loop {
+            let room = self.wanted - self.items.len() + 1;
+            let names = self.first_names(folder, after.first().copied(), last_seen, room)?;
+            let (is_rest, last) = (names.len() < room, names.keys().next_back().cloned());
+            for (name, entry) in names {
+                self.add(folder, after, name, entry.metadata());
+                if self.items.len() >= self.wanted {
+                    return Ok(());
+                }
             }
-            if descends
-                && self.items.len() < self.wanted
-                && let Err(error) = self.visit(&path, resumed.unwrap_or_default())
-                && resumed.is_none()
-            {
-                self.items[position].error = Some(error.to_string());
+            if is_rest {
+                return Ok(());
             }
-            if self.items.len() >= self.wanted {
-                break;
-            }
+            last_seen = last;
         }
-        Ok(())
     }
 
-    /// The smallest names from `start` on. Memory follows the page's size, not the folder's.
+    /// Lists one item, and what it holds.
+    fn add(&mut self, folder: &Path, after: &[&str], name: Name, found: io::Result<Metadata>) {
+        if (found.as_ref()).is_ok_and(|found| self.private_inodes.contains(found)) {
+            return;
+        }
+        let (name, path) = (name.0, folder.join(name.1));
+        let resumed = after
+            .split_first()
+            .filter(|(first, _)| **first == name)
+            .map(|(_, deeper)| deeper);
+        let entry = Entry::new(name, &path, found);
+        let descends = self.recursive && entry.kind == EntryKind::Directory;
+        let position = self.items.len();
+        if resumed.is_none() {
+            self.items.push(entry);
+        }
+        if descends
+            && self.items.len() < self.wanted
+            && let Err(error) = self.visit(&path, resumed.unwrap_or_default())
+            && resumed.is_none()
+        {
+            self.items[position].error = Some(error.to_string());
+        }
+    }
+
+    /// The `room` smallest names from `start` on and after `last_seen`. Memory follows the page's
+    /// size, not the folder's.
     fn first_names(
         &self,
         folder: &Path,
         start: Option<&str>,
-    ) -> io::Result<BTreeMap<(String, OsString), io::Result<Metadata>>> {
-        let room = self.wanted - self.items.len() + 1;
-        let mut smallest = BTreeMap::<(String, OsString), _>::new();
+        last_seen: Option<Name>,
+        room: usize,
+    ) -> io::Result<BTreeMap<Name, DirEntry>> {
+        let mut smallest = BTreeMap::<Name, _>::new();
         for entry in self.root.dir.read_dir(Path::new(".").join(folder))? {
             let entry = entry?;
             let raw_name = entry.file_name();
@@ -177,18 +200,13 @@ impl Walk<'_> {
                     .is_some_and(|((largest, _), _)| **largest < *name);
             if is_past_page
                 || start.is_some_and(|start| *name < *start)
+                || (last_seen.as_ref())
+                    .is_some_and(|last| (&*name, &raw_name) <= (&last.0, &last.1))
                 || self.private_paths.contains(&folder.join(&raw_name))
             {
                 continue;
             }
-            let found = entry.metadata();
-            if found
-                .as_ref()
-                .is_ok_and(|found| self.private_inodes.contains(found))
-            {
-                continue;
-            }
-            smallest.insert((name.into_owned(), raw_name), found);
+            smallest.insert((name.into_owned(), raw_name), entry);
             if smallest.len() > room {
                 smallest.pop_last();
             }

@@ -1,5 +1,6 @@
 //! Recognises the files that are out of a model's reach, under any of their names.
 
+use std::cell::LazyCell;
 use std::path::{Component, Path};
 
 use cap_std::fs::Metadata;
@@ -26,7 +27,7 @@ impl PrivatePaths {
     /// Whether a path relative to the root is private, or has a name that starts with a dot.
     pub fn contains(&self, relative: &Path) -> bool {
         let is_dotted = |part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b"."));
-        let path = folded(relative);
+        let path = LazyCell::new(|| folded(relative));
         relative.components().any(is_dotted)
             || self.0.iter().any(|private| {
                 path.strip_prefix(private).is_some_and(|rest| {

@@ -150,6 +150,20 @@ async fn links_lead_nowhere_that_a_path_could_not() {
 
 #[cfg(unix)]
 #[tokio::test]
+async fn hard_links_to_a_private_file_take_no_room_on_a_page() {
+    let folder = Folder::with(&[("key.json", "K"), ("b", ""), ("d", ""), ("f", "")]);
+    for name in (0..10).flat_map(|number| ["a", "c", "e"].map(|at| format!("{at}{number}"))) {
+        fs::hard_link(folder.root.join("key.json"), folder.root.join(name)).unwrap();
+    }
+    let agent = Agent::approved(folder.tools());
+    let first = agent.ok("file_list", json!({ "limit": 2 })).await;
+    assert_eq!(paths(&first), ["b", "d"]);
+    let rest = json!({ "limit": 2, "cursor": first["nextCursor"] });
+    assert_eq!(paths(&agent.ok("file_list", rest).await), ["f"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
 async fn permissions_survive_and_are_respected() {
     use std::os::unix::fs::PermissionsExt;
     let folder = Folder::with(&[("script", "a"), ("locked", "a")]);
