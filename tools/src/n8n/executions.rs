@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tool_runtime::{ToolError, tool};
 
 use super::N8n;
@@ -170,8 +171,16 @@ struct Outputs {
 
 #[derive(Deserialize)]
 struct Item {
-    #[serde(default)]
-    json: Value,
+    /// Left as text, since only a sample is shown.
+    json: Option<Box<RawValue>>,
+}
+
+impl Item {
+    fn value(&self) -> Value {
+        let text = self.json.as_deref().unwrap_or(RawValue::NULL).get();
+        serde_json::from_str(text)
+            .unwrap_or_else(|error| format!("[this item cannot be read: {error}]").into())
+    }
 }
 
 #[derive(Deserialize)]
@@ -187,7 +196,7 @@ impl Record {
     }
 
     /// A header of the request that the named webhook node received.
-    pub(super) fn request_header(&self, node: &str, header: &str) -> Option<&str> {
+    pub(super) fn request_header(&self, node: &str, header: &str) -> Option<String> {
         let task = self
             .data
             .as_ref()?
@@ -197,15 +206,8 @@ impl Record {
             .as_ref()?
             .get(node)?
             .first()?;
-        task.data
-            .as_ref()?
-            .main
-            .iter()
-            .flatten()
-            .flatten()
-            .next()?
-            .json["headers"][header]
-            .as_str()
+        let request = task.data.as_ref()?.main.iter().flatten().flatten().next()?;
+        request.value()["headers"][header].as_str().map(Into::into)
     }
 
     pub(super) fn into_detail(self, n8n: &N8n) -> ExecutionDetail {
@@ -220,19 +222,14 @@ impl Record {
                 .and_then(|task| task.data)
                 .map(|data| data.main)
                 .unwrap_or_default();
-            let mut items: Vec<Value> = outputs
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|item| item.json)
-                .collect();
-            let item_count = items.len();
+            let all = outputs.iter().flatten().flatten();
+            let item_count = all.clone().count();
             let (max_items, mut bytes_left) = if last_node.as_ref() == Some(&name) {
                 FINAL_SAMPLE
             } else {
                 OTHER_SAMPLE
             };
-            items.truncate(max_items);
+            let mut items: Vec<_> = all.take(max_items).map(Item::value).collect();
             for item in &mut items {
                 n8n.tidy(item);
                 let text = item.to_string();

@@ -296,7 +296,7 @@ async fn find_run(
             .filter(|run| has_ended(run) && others.insert(run.id.clone()))
         {
             let record = Record::fetch(n8n, &run.id).await?;
-            if record.request_header(node, MARK_HEADER) == Some(mark) {
+            if record.request_header(node, MARK_HEADER).as_deref() == Some(mark) {
                 return Ok(record);
             }
         }

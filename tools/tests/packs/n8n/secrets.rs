@@ -61,3 +61,20 @@ async fn secrets_in_urls_nested_json_and_code_are_hidden_and_the_rest_is_not() {
         assert_eq!(*shown, note("[redacted]"));
     }
 }
+
+#[tokio::test]
+async fn an_item_too_deep_to_search_for_secrets_is_not_shown_and_the_rest_are() {
+    let server = Mock::start(|_, _| {
+        let deep = (0..200).fold(json!({ "password": "hunter2" }), |inner, _| json!([inner]));
+        let items = json!([{ "json": deep }, { "json": { "total": 3 } }, {}]);
+        let data = json!({ "resultData": { "lastNodeExecuted": "Sum", "runData": { "Sum": [{ "data": { "main": [items] } }] } } });
+        Reply::json(200, json!({ "id": "1", "workflowId": "1", "status": "success", "mode": "manual", "data": data }))
+    })
+    .await;
+    let run = Agent::approved(tools(&server))
+        .ok("n8n_get_execution", json!({ "executionId": "1" }))
+        .await;
+    let items = run["nodes"]["Sum"]["items"].as_array().unwrap();
+    assert!(items[0].as_str().unwrap().contains("cannot be read"));
+    assert_eq!(items[1..], [json!({ "total": 3 }), Value::Null]);
+}
