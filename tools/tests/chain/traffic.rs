@@ -4,11 +4,15 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 use tool_runtime::Call;
+use tools::chain::U256;
+use tools::sandbox::OWNER;
 
+use crate::tap::Mishap;
 use crate::world::*;
 
 on_both_nodes!(
     reads_take_two_round_trips_and_writes_four,
+    an_allowance_that_changes_after_consent_is_simulated_as_it_is,
     fifty_concurrent_deposits_each_land_once
 );
 
@@ -64,6 +68,24 @@ async fn reads_take_two_round_trips_and_writes_four(node: Node) {
         world.ok(tool, arguments).await;
         assert_eq!(world.tap.take_trips().len(), 4, "{tool}");
     }
+}
+
+async fn an_allowance_that_changes_after_consent_is_simulated_as_it_is(node: Node) {
+    let world = World::new(node).await.invested().await;
+    world.tap.mine_instantly();
+    // The deposit needs no approval once the allowance is granted, and one once it is taken back.
+    for (value, amount, transactions) in [(U256::MAX, "1", 1), (U256::ZERO, "2", 2)] {
+        let spender = world.at.vault;
+        let change = transaction(OWNER, world.at.asset, &approveCall { spender, value });
+        let (nonce, mut trips) = (world.nonce().await, 0..);
+        world.tap.spoil(move |_| match trips.next() {
+            Some(1) => Mishap::After(change.clone()),
+            _ => Mishap::None,
+        });
+        assert_eq!(world.deposit(amount).await["human"]["amount"], amount);
+        assert_eq!(world.nonce().await, nonce + 1 + transactions);
+    }
+    assert_eq!(world.allowance().await, U256::ZERO);
 }
 
 async fn fifty_concurrent_deposits_each_land_once(node: Node) {
