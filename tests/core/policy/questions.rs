@@ -227,3 +227,40 @@ async fn approval_in_advance_does_not_cover_what_a_person_must_see() {
     registry.run(person.call("gamble", "{}")).await.unwrap();
     assert_eq!(person.asked.borrow().len(), 1);
 }
+
+/// Asks about each of eight steps.
+#[tool]
+async fn step_by_step(ctx: &mut ToolContext) -> Result<(), ToolError> {
+    for step in 0..8 {
+        ctx.confirm(step).await?;
+    }
+    Ok(())
+}
+
+/// Approves everything, once it has taken a note.
+struct NoteTaker(Arc<Effects>);
+
+impl Approver for NoteTaker {
+    async fn approve(&self, _: &ConsentRequest) -> Decision {
+        self.0.cause();
+        tokio::task::yield_now().await;
+        Decision::Approve
+    }
+
+    fn approves_in_advance(&self) -> bool {
+        true
+    }
+}
+
+#[tokio::test]
+async fn an_approver_in_advance_that_takes_a_moment_is_asked_each_question_once() {
+    let registry = Registry::builder()
+        .register(&STEP_BY_STEP_TOOL)
+        .build()
+        .unwrap();
+    let notes = Arc::new(Effects::default());
+    let caller = Caller::new().approver(NoteTaker(notes.clone()));
+    let call = Call::new("step_by_step", "{}").caller(caller);
+    registry.run(call).await.unwrap();
+    assert_eq!(notes.count(), 8);
+}

@@ -159,10 +159,10 @@ impl Command {
         options: &Options,
         tools: RegistryBuilder,
     ) -> Pin<Box<dyn Future<Output = ExitCode> + Send + '_>> {
-        Box::pin(self.report(parser, options, tools))
+        Box::pin(self.run_and_report(parser, options, tools))
     }
 
-    async fn report(
+    async fn run_and_report(
         self,
         parser: fn() -> clap::Command,
         options: &Options,

@@ -245,6 +245,13 @@ impl Caller {
         }
     }
 
+    /// Whether the question goes to an approver that has decided in advance.
+    pub(super) fn has_decided(&self, question: &Question) -> bool {
+        let approver = (self.parts.as_deref()).and_then(|parts| parts.approver.as_ref());
+        matches!((question, approver), (Question::Consent(request), Some(approver))
+            if approver.is_in_advance() && approver.may_decide(request))
+    }
+
     /// Who [`answer`](Self::answer) puts a request to, in the audit trail's words.
     pub(super) fn channel(&self, request: &ConsentRequest) -> &'static str {
         let parts = self.parts.as_deref();

@@ -61,7 +61,7 @@ use crate::store::Store;
 /// ```
 pub struct ToolContext {
     caller: Caller,
-    store: Store,
+    pub(crate) store: Store,
     /// Made when first used, which many calls never do.
     staged: LazyLock<Box<commit::Staged>>,
     run: Arc<Run>,
@@ -115,14 +115,6 @@ impl ToolContext {
     /// The call's idempotency key, if it has one and the tool is not read-only.
     pub fn idempotency_key(&self) -> Option<&str> {
         self.idempotency_key.as_deref()
-    }
-
-    /// Whether this user's call with that idempotency key is still running, or ended without a known outcome.
-    ///
-    /// # Errors
-    /// When the store fails.
-    pub async fn is_outcome_unknown(&self, idempotency_key: &str) -> Result<bool, ToolError> {
-        crate::policy::is_outcome_unknown(&self.store, &self.caller, idempotency_key).await
     }
 
     /// The app, user, session, agent and invocation, and any attached values.

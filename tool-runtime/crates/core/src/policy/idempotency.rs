@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Environment;
-use crate::context::{Caller, Receipt, Scope};
+use crate::context::{Caller, Receipt, Scope, ToolContext};
 use crate::error::{Effect, ErrorKind, ToolError, excerpt};
 use crate::output::{Outcome, Output};
 use crate::secrets::SecretArguments;
@@ -175,21 +175,26 @@ impl IdempotencyGuard {
     }
 }
 
-/// Whether a repeat of the caller's call with this key would get "outcome unknown".
-pub(crate) async fn is_outcome_unknown(
-    store: &Store,
-    caller: &Caller,
-    key: &str,
-) -> Result<bool, ToolError> {
-    let key = Key::new(Kind::Call, caller.owner(Scope::User)?, key)?;
-    let Some(stored) = store.get(&key).await? else {
-        return Ok(false);
-    };
-    Ok(match Record::read(&stored)?.outcome {
-        Outcome::Started => true,
-        Outcome::Failed(error) => error.kind() == ErrorKind::OutcomeUnknown,
-        Outcome::Returned { .. } => false,
-    })
+impl ToolContext {
+    /// Whether this user's call with that idempotency key is still running, or ended without a known outcome.
+    ///
+    /// # Errors
+    /// When the store fails.
+    pub async fn is_outcome_unknown(&self, idempotency_key: &str) -> Result<bool, ToolError> {
+        let key = Key::new(
+            Kind::Call,
+            self.caller().owner(Scope::User)?,
+            idempotency_key,
+        )?;
+        let Some(stored) = self.store.get(&key).await? else {
+            return Ok(false);
+        };
+        Ok(match Record::read(&stored)?.outcome {
+            Outcome::Started => true,
+            Outcome::Failed(error) => error.kind() == ErrorKind::OutcomeUnknown,
+            Outcome::Returned { .. } => false,
+        })
+    }
 }
 
 impl Record {

@@ -20,7 +20,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use hooks::{CallInfo, Hook};
-pub(crate) use idempotency::is_outcome_unknown;
 pub(crate) use operator::Operator;
 pub(crate) use pipeline::Request;
 pub(crate) use supervise::isolated;

@@ -10,6 +10,8 @@ use super::replay::{self, array, edited, is_blank};
 use super::{Json, Message, Requested, Response, Stop, ToolCall, Wire};
 use super::{at, joined, object, parts, text_at};
 
+const CALL_ID: &str = "tool_call_id";
+
 pub(crate) struct Chat;
 
 #[derive(Serialize)]
@@ -74,7 +76,8 @@ impl Wire for Chat {
         let result = |call: &ToolCall| {
             Message::of(&ToolMessage {
                 content: joined(&parts(call, &[])),
-                tool_call_id: call.result_fields.first().map(|(_, id)| id),
+                tool_call_id: (call.result_fields.iter())
+                    .find_map(|(key, id)| (*key == CALL_ID).then_some(id)),
             })
         };
         calls.iter().map(result).collect()
@@ -118,7 +121,7 @@ fn read_call<'a>(
     }
     requested
         .result_fields
-        .push(("tool_call_id", history_id.as_str().into()));
+        .push((CALL_ID, history_id.as_str().into()));
     ids.insert(history_id);
     Ok((requested, edited(call, &changes)))
 }

@@ -144,6 +144,8 @@ impl Run {
         } else {
             let mut answering = caller.answer(question.clone());
             match poll_once(&mut answering).await {
+                // A repeat of the run gets this answer again for nothing, so it is not remembered.
+                Some(answer @ Answer::Accept(_)) if caller.has_decided(&question) => return answer,
                 Some(answer) => answer,
                 None if self.holds_up_others() => {
                     self.suspend(|suspension| suspension.awaited.push((id.clone(), answering)));
@@ -159,12 +161,10 @@ impl Run {
             self.suspend(|suspension| _ = suspension.deferred.get_or_insert(question.clone()));
             return pending().await;
         }
-        // An answer that was given in advance is there again if the run is repeated.
-        if !matches!(&question, Question::Consent(request) if caller.channel(request) == IN_ADVANCE)
-        {
-            let (question, answer) = (id.clone(), answer.clone());
-            (locked(&self.state).used).push(Entry::Answered { question, answer });
-        }
+        locked(&self.state).used.push(Entry::Answered {
+            question: id.clone(),
+            answer: answer.clone(),
+        });
         answer
     }
 

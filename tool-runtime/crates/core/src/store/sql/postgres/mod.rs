@@ -18,7 +18,7 @@ use locks::{AdvisoryLock, Locks};
 const READERS: u32 = 4;
 const WRITERS: u32 = 8;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// The pool pings a connection as it takes it back, and that still holds for this long.
+/// The pool pings a connection when it comes back. One that is taken again this soon needs no second ping.
 const JUST_PINGED: Duration = Duration::from_millis(5);
 
 pub(in crate::store) struct PostgresServer {
