@@ -1,9 +1,9 @@
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-use cap_std::fs::{DirEntry, Metadata};
+use cap_std::fs::Metadata;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_runtime::{ToolError, tool};
@@ -137,18 +137,18 @@ impl Walk<'_> {
     /// Lists what comes after the path `after`, without entering the folders before it.
     fn visit(&mut self, folder: &Path, after: &[&str]) -> io::Result<()> {
         let mut last_seen = None;
-        // A private file under another name shows only when it is examined, and leaves room for more.
+        // Hard links to private files are dropped from the names, so a page may need a second batch.
         loop {
             let room = self.wanted - self.items.len() + 1;
             let names = self.first_names(folder, after.first().copied(), last_seen, room)?;
-            let (is_rest, last) = (names.len() < room, names.keys().next_back().cloned());
-            for (name, entry) in names {
-                self.add(folder, after, name, entry.metadata());
+            let (is_exhausted, last) = (names.len() < room, names.last().cloned());
+            for name in names {
+                self.add(folder, after, name);
                 if self.items.len() >= self.wanted {
                     return Ok(());
                 }
             }
-            if is_rest {
+            if is_exhausted {
                 return Ok(());
             }
             last_seen = last;
@@ -156,11 +156,12 @@ impl Walk<'_> {
     }
 
     /// Lists one item, and what it holds.
-    fn add(&mut self, folder: &Path, after: &[&str], name: Name, found: io::Result<Metadata>) {
+    fn add(&mut self, folder: &Path, after: &[&str], name: Name) {
+        let (name, path) = (name.0, folder.join(name.1));
+        let found = self.root.dir.symlink_metadata(&path);
         if (found.as_ref()).is_ok_and(|found| self.private_inodes.contains(found)) {
             return;
         }
-        let (name, path) = (name.0, folder.join(name.1));
         let resumed = after
             .split_first()
             .filter(|(first, _)| **first == name)
@@ -188,16 +189,15 @@ impl Walk<'_> {
         start: Option<&str>,
         last_seen: Option<Name>,
         room: usize,
-    ) -> io::Result<BTreeMap<Name, DirEntry>> {
-        let mut smallest = BTreeMap::<Name, _>::new();
+    ) -> io::Result<BTreeSet<Name>> {
+        let mut smallest = BTreeSet::<Name>::new();
         for entry in self.root.dir.read_dir(Path::new(".").join(folder))? {
-            let entry = entry?;
-            let raw_name = entry.file_name();
+            let raw_name = entry?.file_name();
             let name = raw_name.to_string_lossy();
             let is_past_page = smallest.len() == room
                 && smallest
-                    .last_key_value()
-                    .is_some_and(|((largest, _), _)| **largest < *name);
+                    .last()
+                    .is_some_and(|(largest, _)| **largest < *name);
             if is_past_page
                 || start.is_some_and(|start| *name < *start)
                 || (last_seen.as_ref())
@@ -206,7 +206,7 @@ impl Walk<'_> {
             {
                 continue;
             }
-            smallest.insert((name.into_owned(), raw_name), entry);
+            smallest.insert((name.into_owned(), raw_name));
             if smallest.len() > room {
                 smallest.pop_last();
             }

@@ -154,7 +154,7 @@ struct Data {
 struct Results {
     run_data: Option<BTreeMap<String, Vec<Task>>>,
     last_node_executed: Option<String>,
-    error: Option<RunError>,
+    error: Option<ExecutionError>,
 }
 
 #[derive(Deserialize)]
@@ -184,7 +184,7 @@ impl Item {
 }
 
 #[derive(Deserialize)]
-struct RunError {
+struct ExecutionError {
     message: Option<String>,
 }
 
