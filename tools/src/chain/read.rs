@@ -36,7 +36,8 @@ impl<C> Copy for Read<C> {}
 
 /// What each call returned, or why it reverted.
 pub struct Answers {
-    pub(super) outcomes: Vec<Result<Bytes, String>>,
+    /// `None` for a probe that was not made again after a write.
+    pub(super) outcomes: Vec<Option<Result<Bytes, String>>>,
     pub(super) header: Header,
     /// The chain and the block.
     pub origin: Origin,
@@ -78,7 +79,7 @@ impl Reads {
     }
 
     /// Whether a write makes the call at this place again after its own.
-    pub(super) fn is_repeated(&self, index: usize) -> bool {
+    pub(super) fn is_read_after(&self, index: usize) -> bool {
         !self.before_only.contains(&index)
     }
 
@@ -98,17 +99,19 @@ impl Answers {
     pub fn get<C: SolCall>(&self, read: Read<C>) -> Result<C::Return, ToolError> {
         let (function, contract) = (C::SIGNATURE, read.contract);
         match &self.outcomes[read.index] {
-            Ok(data) => C::abi_decode_returns_validate(data).map_err(|_| {
+            Some(Ok(data)) => C::abi_decode_returns_validate(data).map_err(|_| {
                 let chain = self.origin.id;
                 ToolError::failed(format!("{contract} does not answer {function}: is it the right contract on chain {chain}?"))
             }),
-            Err(reason) => Err(ToolError::failed(format!("{function} on {contract} reverted: {reason}"))),
+            Some(Err(reason)) => Err(ToolError::failed(format!("{function} on {contract} reverted: {reason}"))),
+            None => Err(ToolError::failed(format!("{function} was added with `add_before`, so it has no answer after the call"))),
         }
     }
 
     /// Why a call reverted, if it did.
     pub fn revert_reason<C>(&self, read: Read<C>) -> Option<&str> {
-        self.outcomes[read.index].as_ref().err().map(String::as_str)
+        let outcome = self.outcomes[read.index].as_ref()?;
+        outcome.as_ref().err().map(String::as_str)
     }
 
     /// The block's time, in Unix seconds.
@@ -163,12 +166,12 @@ impl Chain {
     ) -> Result<Answers, ToolError> {
         let mut outcomes = Vec::new();
         for slot in slots {
-            outcomes.push(match slot.get_or_refusal().await? {
+            outcomes.push(Some(match slot.get_or_refusal().await? {
                 Ok(data) => Ok(data),
                 Err(refusal) => {
                     Err(revert_reason(&refusal).ok_or_else(|| refused("eth_call", &refusal))?)
                 }
-            });
+            }));
         }
         Ok(Answers {
             outcomes,

@@ -3,7 +3,7 @@
 use alloy_primitives::{Address, U256};
 use serde_json::json;
 use tool_runtime::{Effect, ToolContext, ToolError, discover, tool};
-use tools::chain::{Budget, Chain, Submission, Write, sol};
+use tools::chain::{Budget, Chain, IERC20, Submission, Write, sol};
 use tools::sandbox::OWNER;
 
 use crate::tap::Mishap;
@@ -12,7 +12,8 @@ use crate::world::*;
 on_both_nodes!(
     nothing_undeclared_leaves_the_account,
     only_what_leaves_is_counted_and_no_allowance_stays,
-    a_token_that_only_the_receipt_shows_is_counted
+    a_token_that_only_the_receipt_shows_is_counted,
+    a_probe_for_before_the_call_has_no_answer_after_it
 );
 
 sol! {
@@ -64,6 +65,44 @@ async fn poke(
         .writer(ctx)?
         .send(Write::new("poke", grabber, call))
         .await
+}
+
+/// Pays 10 tokens, but first looks for an answer that it did not ask for.
+#[tool]
+async fn look_back(
+    #[inject] chain: &Chain,
+    #[inject] at: &Addresses,
+    ctx: &ToolContext,
+) -> Result<Submission, ToolError> {
+    let ([grabber, token, other], writer, amount) = (at.0, chain.writer(ctx)?, wei("10"));
+    let mut write = Write::new(
+        "pay",
+        grabber,
+        grabCall {
+            mode: 0,
+            token,
+            other,
+            amount,
+        },
+    );
+    let balance = IERC20::balanceOfCall { owner: OWNER };
+    let early = write.probes().add_before(token, balance.clone());
+    let both = write.probes().add(token, balance);
+    let write = write
+        .pays(&writer.token(token).await?, amount)
+        .terms(move |run| {
+            assert_eq!(run.before.get(early)? - run.after.get(both)?, amount);
+            assert_eq!(run.after.revert_reason(early), None);
+            run.after.get(early).map(|units| units.to_string())
+        });
+    writer.send(write).await
+}
+
+async fn a_probe_for_before_the_call_has_no_answer_after_it(node: Node) {
+    let (world, _) = with_grabber(node).await;
+    world
+        .refuses("look_back", json!({}), "no answer after the call")
+        .await;
 }
 
 async fn with_grabber(node: Node) -> (World, Address) {

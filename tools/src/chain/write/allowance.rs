@@ -6,7 +6,7 @@ use tool_runtime::{Effect, ErrorKind, ToolError};
 use super::consent::Consent;
 use super::flows::Flows;
 use super::outbox::Outbox;
-use super::scenario::Allowances;
+use super::scenario::Expected;
 use super::signing::Ready;
 use super::{Submission, Write, Writer, nothing_sent};
 use crate::chain::IERC20;
@@ -70,7 +70,7 @@ impl Writer<'_> {
             }
             // The approval's block may have changed anything.
             let now = self
-                .get_ready(outbox, write, &consent, Allowances::Enough)
+                .get_ready(outbox, write, &consent, Expected::EnoughAllowances)
                 .await;
             let now = now.map_err(nothing_sent)?;
             if !now.simulation.approvals.is_empty() {

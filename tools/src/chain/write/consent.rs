@@ -3,7 +3,7 @@
 use alloy_primitives::U256;
 use tool_runtime::{Effect, ToolError};
 
-use super::scenario::Allowances;
+use super::scenario::Expected;
 use super::simulation::{AMPLE_GAS, Simulation};
 use super::{Submission, Unsigned, UnsignedTransaction, Write, Writer, nothing_sent};
 use crate::chain::{Account, decimal};
@@ -104,7 +104,7 @@ impl Writer<'_> {
         for payment in write.plan.flows.payments() {
             self.within_cap(&payment.token, payment.most)?;
         }
-        let simulation = self.simulate(write, AMPLE_GAS, Allowances::Unknown).await?;
+        let simulation = self.simulate(write, AMPLE_GAS, Expected::Either).await?;
         self.within_budget(&write.plan, simulation.mined_nonce, simulation.timestamp)
             .await?;
         Ok(simulation)

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use tool_runtime::{Scope, ToolError};
 
-use super::scenario::Allowances;
+use super::scenario::Expected;
 use super::simulation::Simulation;
 use super::{Write, Writer};
 
@@ -37,7 +37,7 @@ impl Writer<'_> {
         self,
         write: &Write<'_, T>,
         gas: u64,
-        expected: Allowances,
+        expected: Expected,
     ) -> Result<Simulation, ToolError> {
         let journal = self.ctx.journal(Scope::Store);
         let last: Option<LastMined> = journal.get(&self.key(LAST_MINED)).await?;

@@ -123,7 +123,7 @@ impl Writer<'_> {
         if let Some(receipt) = earlier {
             return self.conclude(&mut outbox, write, receipt, None).await;
         }
-        let expected = consent.shown.allowances();
+        let expected = consent.shown.expected_next();
         let ready = self.get_ready(&outbox, write, &consent, expected).await;
         let ready = ready.map_err(nothing_sent)?;
         match ready.simulation.approvals.is_empty() {

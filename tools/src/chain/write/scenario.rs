@@ -1,6 +1,7 @@
 //! Simulating a write with approvals or without, and picking the one that matches what would be sent.
 //!
-//! One with approvals cannot stand for both: it would hide what a larger allowance lets the contract take.
+//! The scenario without approvals is needed too: an exact approval would hide what a larger allowance
+//! lets the contract take.
 
 use alloy_primitives::{Address, U256};
 use alloy_rpc_types_eth::simulate::SimCallResult;
@@ -13,19 +14,19 @@ use crate::chain::node::Batch;
 use crate::chain::wire::{Call, Header};
 use crate::chain::{Answers, IERC20, Origin};
 
-/// What the account's allowances are expected to be, against those that the call needs.
+/// Whether the account's allowances are thought to cover the call.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Allowances {
+pub(super) enum Expected {
     /// Both scenarios run, which saves a round trip to learn which applies.
-    Unknown,
-    Short,
-    Enough,
+    Either,
+    ShortAllowances,
+    EnoughAllowances,
 }
 
 /// The scenarios that may apply, queued in a batch.
 pub(super) struct Scenarios<'a> {
     plan: &'a Plan<'a>,
-    expected: Allowances,
+    expected: Expected,
     /// The probes, balances and allowances. Unless those are expected to be short, the call and its effects follow.
     as_it_is: Sequence,
     /// The trials of the approvals, then the call and its effects.
@@ -43,7 +44,7 @@ pub(super) struct Scenario {
     pub allowances: Vec<Approval>,
     /// The transactions that must come first.
     pub approvals: Vec<Approval>,
-    /// Enough for any one approval, if they were tried.
+    /// Enough for any one approval. Zero if none was expected, since none was tried.
     pub approval_gas: u64,
 }
 
@@ -53,7 +54,7 @@ impl<'a> Scenarios<'a> {
         plan: &'a Plan<'a>,
         owner: Address,
         gas: u64,
-        expected: Allowances,
+        expected: Expected,
     ) -> Self {
         let (needed, probes) = (plan.flows.approvals(), &plan.probes);
         let read = |call: &Call| call.sent_by(owner, PROBE_GAS);
@@ -72,18 +73,21 @@ impl<'a> Scenarios<'a> {
             .chain(balances.clone())
             .chain(held);
 
-        let repeated = probes
+        let again = probes
             .calls
             .iter()
             .enumerate()
-            .filter(|(index, _)| probes.is_repeated(*index));
+            .filter(|(index, _)| probes.is_read_after(*index));
         let mut ending = vec![plan.call().sent_by(owner, gas)];
-        ending.extend(repeated.map(|(_, call)| read(call)).chain(balances));
+        ending.extend(again.map(|(_, call)| read(call)).chain(balances));
 
-        let unapproved = ending.iter().filter(|_| expected != Allowances::Short);
-        let as_it_is = Sequence::queue(batch, start.chain(unapproved.cloned()).collect());
+        let mut start = Vec::from_iter(start);
+        if expected != Expected::ShortAllowances {
+            start.extend_from_slice(&ending);
+        }
+        let as_it_is = Sequence::queue(batch, start);
         let trials = needed.iter().flat_map(|approval| approval.trial(owner));
-        let approved = (!needed.is_empty() && expected != Allowances::Enough)
+        let approved = (!needed.is_empty() && expected != Expected::EnoughAllowances)
             .then(|| Sequence::queue(batch, trials.chain(ending).collect()));
         Self {
             plan,
@@ -108,7 +112,9 @@ impl<'a> Scenarios<'a> {
             .map(|(approval, held)| approval.of(amount(held).unwrap_or_default()))
             .collect();
         let is_short = (allowances.iter().zip(&needed)).any(|(held, it)| held.value < it.value);
-        if let (Allowances::Enough, true) | (Allowances::Short, false) = (self.expected, is_short) {
+        if let (Expected::EnoughAllowances, true) | (Expected::ShortAllowances, false) =
+            (self.expected, is_short)
+        {
             return Ok(None);
         }
 
@@ -131,28 +137,23 @@ impl<'a> Scenarios<'a> {
             }
         }
 
-        let (call, mut afterwards) = (ending.remove(0), ending.iter());
+        let balances_after = ending.split_off(ending.len() - balances.len());
+        let (call, mut probed) = (ending.remove(0), ending.iter());
+        let outcome = |result| returned(result, PROBE_GAS);
+        let after = (0..before.len()).map(|index| match probes.is_read_after(index) {
+            true => probed.next().map(outcome),
+            false => None,
+        });
         let answers = |outcomes| Answers {
             outcomes,
             header: header.clone(),
             origin,
         };
-        let outcome = |result| returned(result, PROBE_GAS);
-        let after = (0..before.len()).map(|index| {
-            let result = probes
-                .is_repeated(index)
-                .then(|| afterwards.next())
-                .flatten();
-            result.map_or_else(
-                || Err("it is read only before the call".to_owned()),
-                outcome,
-            )
-        });
         Ok(Some(Scenario {
-            before: answers(before.iter().map(outcome).collect()),
+            before: answers(before.iter().map(outcome).map(Some).collect()),
             after: answers(after.collect()),
             call,
-            balances: (balances.iter().zip(afterwards))
+            balances: (balances.iter().zip(&balances_after))
                 .map(|(before, after)| [amount(before), amount(after)])
                 .collect(),
             allowances,

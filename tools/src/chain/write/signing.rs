@@ -10,7 +10,7 @@ use tool_runtime::ToolError;
 use super::consent::Consent;
 use super::fees::Price;
 use super::outbox::{Outbox, Sent, Stage};
-use super::scenario::Allowances;
+use super::scenario::Expected;
 use super::simulation::Simulation;
 use super::{Write, Writer, nothing_sent};
 use crate::chain::wire::{Call, MinedTransaction};
@@ -31,7 +31,7 @@ impl Writer<'_> {
         outbox: &Outbox<'_>,
         write: &Write<'_, T>,
         consent: &Consent,
-        expected: Allowances,
+        expected: Expected,
     ) -> Result<Ready, ToolError> {
         self.check_repeat(&write.plan).await?;
         let simulation = self

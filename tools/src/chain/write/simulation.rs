@@ -6,7 +6,7 @@ use tool_runtime::ToolError;
 use super::allowance::Approval;
 use super::fees::{Fees, gas_limit};
 use super::rollup::PostingGas;
-use super::scenario::{Allowances, Scenarios};
+use super::scenario::{Expected, Scenarios};
 use super::signing::TAG_GAS;
 use super::verdict::{Verdict, shortfall};
 use super::{Write, Writer};
@@ -27,6 +27,7 @@ pub(super) struct Simulation {
     pub gas: u64,
     /// The transactions that must come first.
     pub approvals: Vec<Approval>,
+    /// The limit for each approval. Zero if none was expected.
     pub approval_gas: u64,
     /// What each transaction needs on top of the gas that a simulation shows.
     pub extra_gas: u64,
@@ -46,10 +47,11 @@ impl Simulation {
         }
     }
 
-    pub fn allowances(&self) -> Allowances {
+    /// What the next simulation will probably find.
+    pub fn expected_next(&self) -> Expected {
         match self.approvals.is_empty() {
-            true => Allowances::Enough,
-            false => Allowances::Short,
+            true => Expected::EnoughAllowances,
+            false => Expected::ShortAllowances,
         }
     }
 
@@ -81,7 +83,7 @@ impl Writer<'_> {
         self,
         write: &Write<'_, T>,
         mut limit: u64,
-        expected: Allowances,
+        expected: Expected,
     ) -> Result<Simulation, ToolError> {
         let mut current = match self.simulate(write, limit, expected).await {
             Ok(current) => current,
@@ -99,7 +101,7 @@ impl Writer<'_> {
         self,
         write: &Write<'_, T>,
         gas: u64,
-        expected: Allowances,
+        expected: Expected,
     ) -> Result<Simulation, ToolError> {
         let (account, plan) = (self.account(), &write.plan);
         let mut batch = self.chain.batch();
@@ -118,7 +120,7 @@ impl Writer<'_> {
             .ok_or_else(|| shortfall(&Token::native(), balance, value))?;
         let origin = self.chain.origin(chain_id, header.number);
         let Some(scenario) = scenarios.applicable(&header, origin).await? else {
-            return Box::pin(self.simulate(write, gas, Allowances::Unknown)).await;
+            return Box::pin(self.simulate(write, gas, Expected::Either)).await;
         };
         let verdict = self.judge(write, &scenario, gas)?;
         let base_fee = header
